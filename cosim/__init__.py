@@ -1,0 +1,1 @@
+"""A co-simulator for memristive neural hardware."""
