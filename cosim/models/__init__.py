@@ -1,0 +1,1 @@
+"""Device and transistor models, as SPICE text that is safe to run."""
