@@ -1,1 +1,5 @@
-"""Device and transistor models, as SPICE text that is safe to run."""
+"""Device models, lowered to subcircuits that stock ngspice runs."""
+
+from cosim.models.device import DeviceModel, State
+
+__all__ = ["DeviceModel", "State"]

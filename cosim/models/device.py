@@ -1,0 +1,43 @@
+"""A memory device as the rest of cosim sees it: its states, and three SPICE subcircuits."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class State:
+    """A quantity that a device remembers, in the model's own unit, with the range in which it is used."""
+
+    name: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class DeviceModel:
+    """A device lowered to ngspice. Each text is one `.subckt <name>`, so a deck holds only one of them.
+
+    All three have the ports `top bottom`, then `gate` if `gated`. The first state decides the read. The
+    conductance may rise or fall with it.
+
+    `dynamic` is the whole model. Its instance parameters `state0`, `state1`.. give the states at the start
+    of a `tran`, with or without `uic`, and throughout an `op` or `dc`. The model's own parameters can be
+    set per instance. To measure a write, give the instance `pinned=1` and hold every state with a source,
+    `Vpin x1.<state_node(0)> 0 0.3`: in `op` and `dc`, `i(Vpin)` in amperes is then d(state)/dt per second.
+
+    `frozen` holds the states at the instance parameters `state0`, `state1`.., for reads.
+
+    `driven` takes each state as the voltage of a further, trailing port, which draws no current.
+    """
+
+    name: str
+    gated: bool
+    states: tuple[State, ...]
+    assumed: tuple[str, ...]
+    dynamic: str
+    frozen: str
+    driven: str | None
+
+    @staticmethod
+    def state_node(index: int) -> str:
+        """The node inside `dynamic` whose voltage to ground is that state."""
+        return f"node_state{index}"
