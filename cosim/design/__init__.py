@@ -1,0 +1,35 @@
+"""One frozen dataclass per kind of block. Values are SI floats, and temperatures are in degC."""
+
+from cosim.design.block import Block
+from cosim.design.crossbar import Crossbar, Drive, Transistor
+from cosim.design.design import Design
+from cosim.design.device import Device, ModelSource, built_in_models
+from cosim.design.experiment import Check, Experiment, Measure
+from cosim.design.perceptron import Perceptron
+from cosim.design.process import GENERIC_CORNERS, Process
+from cosim.design.registry import BLOCKS
+from cosim.design.train import DATASETS, FIDELITIES, Fidelity, Train
+from cosim.design.units import format_quantity
+
+__all__ = [
+    "BLOCKS",
+    "DATASETS",
+    "FIDELITIES",
+    "GENERIC_CORNERS",
+    "Block",
+    "Check",
+    "Crossbar",
+    "Design",
+    "Device",
+    "Drive",
+    "Experiment",
+    "Fidelity",
+    "Measure",
+    "ModelSource",
+    "Perceptron",
+    "Process",
+    "Train",
+    "Transistor",
+    "built_in_models",
+    "format_quantity",
+]

@@ -1,0 +1,77 @@
+"""The `crossbar` block and its access transistor."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from cosim.design.block import Block, Record, key
+from cosim.design.device import Device
+from cosim.design.kinds import Choice, Count, ListOf, Maybe, Number, Part, Reference
+from cosim.design.process import Process
+
+Drive = Literal["rows", "gates"]
+
+_CHANNEL_SIZE = Number("m", at_least=1e-9, at_most=1e-2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transistor(Record):
+    """An n-channel transistor of the process."""
+
+    keyword = "nmos"
+
+    w: float = key(_CHANNEL_SIZE, "The channel's width.")
+    l: float = key(_CHANNEL_SIZE, "The channel's length.")  # noqa: E741
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crossbar(Block):
+    """An array technology. Its size comes from the network or the matrix that uses it."""
+
+    keyword = "crossbar"
+
+    device: Device = key(Reference(Device), "The memory device in each cell.")
+    process: Process = key(
+        Reference(Process, implied=True), "The transistors, the supply and the temperature.", Process()
+    )
+    access: Transistor | None = key(
+        Maybe(Part(Transistor)),
+        "The access transistor of a 1T1R cell, or none for a passive array.",
+        Transistor(w=1e-6, l=0.15e-6),
+    )
+    drive: Drive = key(
+        Choice(get_args(Drive)),
+        "`rows`: an input in [0, 1] times `read` drives the row wire, and all gates are at the supply. "
+        "`gates`: an input of 0 or 1 switches the row's word line, and each bit line is at `read`.",
+        "rows",
+    )
+    read: float = key(
+        Number("V", at_least=-100, at_most=100),
+        "The read voltage. It is not 0, and with an access transistor its size is at most the supply.",
+        0.2,
+    )
+    wire: float = key(
+        Number("ohm", at_least=0, at_most=1e6), "The resistance of one wire segment, a cell pitch long.", 0.0
+    )
+    tile: tuple[int, int] | None = key(
+        Maybe(ListOf(Count(), 2, 2)),
+        "`[rows, columns]` of the largest physical array. A larger matrix is cut from index 0, and the tiles' "
+        "currents are summed.",
+        None,
+    )
+    audit_tolerance: float = key(
+        Number("%", at_least=1e-4, at_most=1), "The largest read error that passes the audit.", 0.001
+    )
+    audit_reads: int = key(Count(at_least=3, at_most=10_000), "How many reads ngspice solves in an audit.", 6)
+    audit_cells: int = key(
+        Count(), "The cells in one audited read. A larger tile is audited on a strip of its columns.", 5120
+    )
+
+    def _validate(self) -> None:
+        if self.read == 0:
+            raise self.error("read", "'read' cannot be 0 V, because no current would flow")
+        if self.access and abs(self.read) > self.process.supply:
+            read, supply = map(Number("V").show, (self.read, self.process.supply))
+            raise self.error("read", f"a read at {read} is beyond the access transistor's supply of {supply}")
+        if self.drive == "gates" and not self.access:
+            hint = "Write 'access = nmos(w = 1 um, l = 0.15 um)', or 'drive = rows'."
+            raise self.error("drive", "'drive = gates' needs an access transistor", hint)

@@ -1,0 +1,12 @@
+"""Every kind of block, by its keyword. The language and its reference page follow from this list."""
+
+from cosim.design.block import Block
+from cosim.design.crossbar import Crossbar
+from cosim.design.device import Device
+from cosim.design.perceptron import Perceptron
+from cosim.design.process import Process
+from cosim.design.train import Train
+
+BLOCKS: dict[str, type[Block]] = {
+    block.keyword: block for block in (Process, Device, Crossbar, Perceptron, Train)
+}
