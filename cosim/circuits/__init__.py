@@ -1,0 +1,1 @@
+"""Circuits for a design, as decks that ngspice runs."""

@@ -1,0 +1,93 @@
+"""Running a deck's analysis, and deciding from its results whether it worked."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim.circuits.deck import Deck, spice_number
+from cosim.spice.failures import Failure, reported, time_limit
+from cosim.spice.pool import borrowed_worker
+
+SCALE_NAMES = {
+    "op": [],
+    "dc": ["v-sweep", "i-sweep", "temp-sweep", "res-sweep"],
+    "tran": ["time"],
+    "ac": ["frequency"],
+    "noise": ["frequency"],
+}
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The probes of one analysis: `solution[probe]` has a value for each point of `scale`.
+
+    `scale` is the time, the frequency or the fastest swept value, and [0] for `op`. `seconds` is the time
+    in the analysis, without loading. `point_seconds` splits that of a `dc` sweep by point, with set-up and
+    matrix ordering in the first. It is empty for other analyses.
+    """
+
+    vectors: Mapping[str, np.ndarray]
+    scale: np.ndarray
+    seconds: float
+    point_seconds: np.ndarray
+
+    def __getitem__(self, probe: str) -> np.ndarray:
+        return self.vectors[probe.lower()]
+
+
+def simulate(deck: Deck, timeout: float | None = None) -> Solution:
+    """Run a deck in a worker, or raise SimulatorError. Threads that call this run in parallel."""
+    limit = time_limit(deck, timeout)
+    names, scale_names = vector_names(deck.probes), SCALE_NAMES[deck.kind]
+    with borrowed_worker() as worker:
+        try:
+            worker.load(deck, limit)
+            reply = worker.ask(("analyse", _command(deck), names + scale_names, deck.kind == "dc"), limit)
+            found = reply["vectors"]
+            scale = next((found[name].real for name in scale_names if name in found), np.zeros(1))
+            if not (reply["finished"] and _reaches_end(deck, scale)):
+                where = f" beyond {scale[-1]:g}" if len(scale) > 1 else ""
+                raise Failure(f"found no solution to '{deck.analysis}'{where}")
+            values = [found.get(name, np.array(np.nan)) for name in names]
+            require_finite(deck.probes, [np.isfinite(value).all() for value in values])
+            worker.ask(("unload",), limit)
+        except Failure as failure:
+            raise reported(failure, worker.complaints(), deck) from None
+    vectors = dict(zip(map(str.lower, deck.probes), values, strict=True))
+    return Solution(vectors, scale, reply["seconds"], reply["point_seconds"])
+
+
+def vector_names(probes: Sequence[str]) -> list[str]:
+    """What ngspice calls each probe."""
+    patterns = {"v(": "{}", "i(": "{}#branch"}
+    lowered = map(str.lower, probes)
+    return [patterns[probe[:2]].format(probe[2:-1]) if probe[:2] in patterns else probe for probe in lowered]
+
+
+def require_finite(probes: Sequence[str], finite: Sequence[np.bool_] | np.ndarray) -> None:
+    if not np.all(finite):
+        raise Failure(f"gave no finite value for {probes[np.argmin(finite)]}")
+
+
+def _command(deck: Deck) -> str:
+    """The analysis, with each sweep ending half a step late: ngspice's rounding can lose the last point."""
+    sweeps = [
+        f"{sweep.source} {sweep.start!r} {sweep.start + (sweep.points - 0.5) * sweep.step!r} {sweep.step!r}"
+        for sweep in deck.sweeps()
+    ]
+    return " ".join(["dc", *sweeps]) if sweeps else deck.analysis
+
+
+def _reaches_end(deck: Deck, scale: np.ndarray) -> bool:
+    words = deck.analysis.lower().split()
+    if deck.kind in ("op", "dc"):
+        return len(scale) == math.prod(sweep.points for sweep in deck.sweeps())
+    if deck.kind == "tran":
+        return scale[-1] >= spice_number(words[2]) * (1 - 1e-9)
+    at = next(at for at in reversed(range(len(words))) if words[at] in ("dec", "oct", "lin"))
+    count, start, stop = map(spice_number, words[at + 1 : at + 4])
+    if words[at] == "lin":
+        return scale[-1] + (stop - start) / count >= stop * (1 - 1e-9)
+    return scale[-1] * (10 if words[at] == "dec" else 2) ** (1 / count) >= stop
