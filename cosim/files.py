@@ -75,7 +75,7 @@ def _candidates(folder: Path) -> Iterator[Path]:
 
 
 def _owned_files(folder: Path) -> dict[str, str] | None:
-    """The hash of each file that is as cosim wrote it, or None if the folder or manifest is not ours to use."""
+    """The hash of each file that is as cosim wrote it, or None if the place is not ours."""
     if os.path.lexists(folder) and not folder.is_dir():
         return None
     manifest = folder / MANIFEST

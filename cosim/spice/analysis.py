@@ -68,7 +68,7 @@ def vector_names(probes: Sequence[str]) -> list[str]:
 
 def require_finite(probes: Sequence[str], finite: Sequence[np.bool_] | np.ndarray) -> None:
     if not np.all(finite):
-        raise Failure(f"gave no finite value for {probes[np.argmin(finite)]}")
+        raise Failure(f"gave no finite value for {probes[int(np.argmin(finite))]}")
 
 
 def _command(deck: Deck) -> str:

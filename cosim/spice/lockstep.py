@@ -13,7 +13,7 @@ from cosim.spice.failures import Failure, reported, time_limit
 from cosim.spice.pool import take_worker
 
 INDEX_SOURCE = "vlockstep_index"
-# ngspice stores every point of a sweep. It is restarted, at the cost of a first solve, after this many values.
+# ngspice stores every point of a sweep, so it restarts after this many values, at a first solve's cost.
 STORED_VALUES = 4_000_000
 
 

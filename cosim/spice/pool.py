@@ -60,7 +60,7 @@ class Worker:
             reason = "".join(self.complaints().splitlines()[-1:]).strip() or failure
             self.close()
             raise SimulatorError(
-                f"The ngspice library {library} did not start: {reason}\nTo install it, run: {install_command()}"
+                f"The ngspice library {library} did not start: {reason}\nRun: {install_command()}"
             ) from None
 
     def ask(self, request: object, timeout: float) -> Any:
