@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from cosim.design.kinds import Kind, Name
-from cosim.errors import InputError, Location
+from cosim.errors import InputError, Location, suggestion
 
 
 @dataclass(frozen=True)
@@ -34,15 +34,23 @@ class Record:
 
     @classmethod
     @cache
-    def keys(cls) -> Mapping[str, Key]:
+    def declared(cls) -> Mapping[str, Key]:
         return {each.name: each.metadata["key"] for each in fields(cls) if "key" in each.metadata}
+
+    @classmethod
+    def key(cls, name: str, location: Location | None = None) -> Key:
+        """The declaration of a key that can be written as `name = value`."""
+        keys = {each: key for each, key in cls.declared().items() if key.kind.assignable}
+        if name not in keys:
+            raise InputError(f"{cls.keyword} has no key '{name}'", location, suggestion(name, keys))
+        return keys[name]
 
     @property
     def title(self) -> str:
         return self.keyword
 
     def __post_init__(self) -> None:
-        for name, declared in self.keys().items():
+        for name, declared in self.declared().items():
             self._store(name, declared.kind)
         self._validate()
 

@@ -54,8 +54,8 @@ class Crossbar(Block):
     )
     tile: tuple[int, int] | None = key(
         Maybe(ListOf(Count(), 2, 2)),
-        "`[rows, columns]` of the largest physical array. A larger matrix is cut from index 0, and the tiles' "
-        "currents are summed.",
+        "`[rows, columns]` of the largest physical array. A larger matrix is cut from index 0, and the "
+        "tiles' currents are summed.",
         None,
     )
     audit_tolerance: float = key(

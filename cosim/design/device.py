@@ -53,7 +53,7 @@ class Device(Block):
     )
     state: tuple[str, ...] = key(
         ListOf(Name(), 0, MAX_STATES, single=True),
-        "The nodes or parameters that hold the state. The first decides the read. Built-in models know theirs.",
+        "Nodes or parameters that hold the state. The first decides the read. Built-ins know theirs.",
         (),
     )
     state_range: tuple[tuple[float, float], ...] = key(

@@ -1,11 +1,10 @@
 """What all experiments share: named measures, and checks on them."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from operator import eq, ge, gt, le, lt, ne
-from typing import Any
+from typing import Any, ClassVar
 
 from cosim.design.block import Block, key
 from cosim.design.kinds import Choice, Instance, ListOf, Number
@@ -57,7 +56,9 @@ class Check:
 class Checks(ListOf):
     """The lines of a block that start with `word`."""
 
-    item: Instance = Instance(Check)  # noqa: RUF009
+    assignable = False
+
+    item: Instance = Instance(Check)
     shortest: int = 0
     longest: int = 1000
     word: str = "check"
@@ -67,14 +68,16 @@ class Checks(ListOf):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Experiment(Block, ABC):
+class Experiment(Block):
     """A block that can be run."""
+
+    MEASURES: ClassVar[Mapping[str, Measure]]
 
     checks: tuple[Check, ...] = key(Checks(), "The run fails unless all of them hold.", ())
 
-    @abstractmethod
     def measures(self) -> Mapping[str, Measure]:
         """Every measure that a check may name."""
+        return self.MEASURES
 
     def measure(self, name: str, location: Location | None = None) -> Measure:
         measures = self.measures()
@@ -99,4 +102,6 @@ class Experiment(Block, ABC):
         operator = validate("operator", Choice(tuple(OPERATORS)), check.operator)
         limit = validate("limit", measure.values, check.limit)
         text = check.text or f"{check.measure} {operator} {format_quantity(limit, measure.unit, digits=12)}"
+        if (operator, limit) in ((">", measure.values.at_most), ("<", measure.values.at_least)):
+            raise InputError(f"{self.title}: the check '{text}' can never hold", check.location)
         return Check(check.measure, operator, limit, text, check.location)

@@ -1,13 +1,13 @@
-"""The kinds of value that a key can hold. Each one validates a value and describes itself for the reference."""
+"""The kinds of value that a key can hold. Each validates a value and describes itself."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from reprlib import repr as brief
-from sys import float_info
-from typing import Any
+from typing import Any, ClassVar, TypeGuard
 
 from cosim.design.units import UNITS, format_quantity
 from cosim.errors import InputError, suggestion
@@ -15,7 +15,21 @@ from cosim.errors import InputError, suggestion
 MAX_NAME_LENGTH = 200
 
 
+def is_finite_number(value: Any) -> TypeGuard[float]:
+    try:
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    except OverflowError:
+        return False
+
+
 class Kind(ABC):
+    assignable: ClassVar[bool] = True
+
+    @property
+    def inner(self) -> "Kind":
+        """The kind of a value that is not `none`."""
+        return self
+
     @abstractmethod
     def describe(self) -> str:
         """What a value must be, as a noun phrase."""
@@ -57,7 +71,7 @@ class Number(Kind):
         )
 
     def validate(self, value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= float_info.max:
+        if not is_finite_number(value):
             raise self.refuse(brief(value))
         number = float(value)
         if self.allows(number):
@@ -155,6 +169,10 @@ class Maybe(Kind):
 
     kind: Kind
 
+    @property
+    def inner(self) -> Kind:
+        return self.kind
+
     def describe(self) -> str:
         return f"{self.kind.describe()}, or none"
 
@@ -215,4 +233,4 @@ class Part(Instance):
     """A record that is written in place, such as `nmos(w = 1 um, l = 0.15 um)`."""
 
     def describe(self) -> str:
-        return f"{self.of.keyword}({', '.join(f'{name} = ...' for name in self.of.keys())})"
+        return f"{self.of.keyword}({', '.join(f'{name} = ...' for name in self.of.declared())})"

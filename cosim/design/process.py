@@ -12,7 +12,7 @@ GENERIC_CORNERS = ("tt", "ff", "ss", "fs", "sf")
 
 @dataclass(frozen=True, kw_only=True)
 class Process(Block):
-    """Transistor models and operating conditions. A design without one has an implicit one named `process`."""
+    """Transistor models and operating conditions. Without one, a design gets one named `process`."""
 
     keyword = "process"
 
@@ -28,7 +28,7 @@ class Process(Block):
     temperature: float = key(Number("degC", above=-273.15, at_most=1000), "The circuit's temperature.", 27.0)
 
     def _validate(self) -> None:
-        for name, model in (("nmos", self.nmos), ("pmos", self.pmos)):
+        for name, model in {"nmos": self.nmos, "pmos": self.pmos}.items():
             if self.library and not model:
                 hint = f"Add '{name} = NAME', with a .model or .subckt of {self.library.name}."
                 raise self.error("library", f"a library needs '{name}'", hint)

@@ -7,6 +7,7 @@ from cosim.design.perceptron import Perceptron
 from cosim.design.process import Process
 from cosim.design.train import Train
 
+# Blocks are built in this order, so a kind comes after those that it refers to.
 BLOCKS: dict[str, type[Block]] = {
     block.keyword: block for block in (Process, Device, Crossbar, Perceptron, Train)
 }

@@ -1,6 +1,5 @@
 """The `train` block."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -41,6 +40,7 @@ class Train(Experiment):
     """Trains a network by stochastic gradient descent, one sample a step, and scores it on the test set."""
 
     keyword = "train"
+    MEASURES = _MEASURES
 
     network: Perceptron = key(
         Reference(Perceptron), f"The network. It has {PIXELS} inputs and {CLASSES} outputs."
@@ -61,9 +61,6 @@ class Train(Experiment):
     evaluate_every: int | None = key(
         Maybe(Count()), "Score after every so many samples. With none, at the end of each epoch.", None
     )
-
-    def measures(self) -> Mapping[str, Measure]:
-        return _MEASURES
 
     def _validate(self) -> None:
         if self.test_limit is None:

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from operator import add, sub
+
+DECIMALS = Context(prec=34, traps=[])
 
 # Degrees Celsius, angles and decibels are bases of their own, so that none passes for another kind of number.
 _BASES = ("V", "A", "s", "m", "K", "degC", "deg", "dB")
@@ -75,9 +77,10 @@ def format_quantity(value: float, unit: str = "", digits: int | None = 4) -> str
     if not math.isfinite(value):
         return f"{value} {unit}".rstrip()
     exact = digits is None or (not unit and value == int(value))
-    number = Decimal(repr(float(value)) if exact else f"{value:.{digits}g}").scaleb(-UNITS[unit].exponent)
+    number = Decimal(repr(float(value)) if exact else f"{value:.{digits}g}")
+    number = number.scaleb(-UNITS[unit].exponent, DECIMALS)
     exponent = 3 * (number.adjusted() // 3)
     if number and UNITS[unit].takes_prefix and exponent in _PREFIX_OF:
-        number, unit = number.scaleb(-exponent), _PREFIX_OF[exponent] + unit
-    number = number.normalize()
+        number, unit = number.scaleb(-exponent, DECIMALS), _PREFIX_OF[exponent] + unit
+    number = number.normalize(DECIMALS)
     return f"{number:{'f' if -6 <= number.adjusted() < 15 else 'e'}} {unit}".rstrip()

@@ -1,0 +1,94 @@
+"""Overrides from `--set` and from Python."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from reprlib import repr as brief
+from typing import Any
+
+from cosim.design import BLOCKS, kinds
+from cosim.design.block import Key
+from cosim.design.device import Model
+from cosim.errors import InputError, Location
+from cosim.language.nodes import NONE, Call, Declaration, Entry, Items, Node, Setting, SiNumber, Text, Word
+from cosim.language.params import Params
+from cosim.language.syntax import Reader
+from cosim.language.writer import write_value
+
+Settings = Mapping[str, object] | Iterable[str]
+
+_DEEPEST_LIST = 8
+
+
+def _parse(text: str, start: str) -> Any:
+    return Reader(text.strip(), "--set", Path.cwd()).parse(start)
+
+
+def read_settings(settings: Settings) -> tuple[Setting, ...]:
+    if isinstance(settings, Mapping):
+        return tuple(_from_pair(target, value) for target, value in settings.items())
+    return tuple(_parse(text, "setting") for text in ([settings] if isinstance(settings, str) else settings))
+
+
+def _from_pair(target: str, value: object) -> Setting:
+    if isinstance(value, str):
+        return _parse(f"{target}={value}", "setting")
+    at = Location("--set", 1, len(target) + 2, f"{target}={brief(value)}")
+    setting = _parse(f"{target}={NONE}", "setting")
+    words = tuple(replace(word, at=replace(at, column=word.at.column)) for word in setting.target)
+    return Setting(words[0].at, words, _from_python(value, at))
+
+
+def _from_python(value: object, at: Location, depth: int = 0) -> Node:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    match value:
+        case None:
+            return Word(at, NONE)
+        case str():
+            return _parse(value, "sum")
+        case Path():
+            return Call(at, "file", (Text(at, str(value), Path.cwd()),))
+        case _ if kinds.is_finite_number(value):
+            return SiNumber(at, float(value))
+        case list() | tuple() if depth < _DEEPEST_LIST:
+            return Items(at, tuple(_from_python(item, at, depth + 1) for item in value))
+    raise InputError(
+        f"a setting must be text, a finite number, a path, a list or None, not {brief(value)}", at
+    )
+
+
+def set_key(block: Declaration, setting: Setting, params: Params) -> Declaration:
+    """The block with `block.key` or `block.key.part` replaced."""
+    _, name, *parts = setting.target
+    key = BLOCKS[block.keyword].key(name.text, name.at)
+    value = setting.value
+    if parts:
+        call = _current_call(block, name, key, params)
+        if parts[1:]:
+            raise InputError(f"'{parts[0].text}' has no parts to set", parts[1].at)
+        value = replace(call, at=name.at, entries=_with(call.entries, parts[0], value))
+    return replace(block, entries=_with(block.entries, name, value))
+
+
+def _with(entries: tuple[Entry, ...], name: Word, value: Node) -> tuple[Entry, ...]:
+    """Only the first entry of that name is replaced, so a duplicate in the file is still reported."""
+    index = next((i for i, entry in enumerate(entries) if entry.name == name.text), len(entries))
+    return (*entries[:index], Entry(name.at, name.text, value), *entries[index + 1 :])
+
+
+def _current_call(block: Declaration, name: Word, key: Key, params: Params) -> Call:
+    kind = key.kind.inner
+    if not isinstance(kind, kinds.Part | Model):
+        hint = "Set a block's keys through its own name." if isinstance(kind, kinds.Reference) else None
+        raise InputError(f"'{name.text}' has no parts to set", name.at, hint)
+    written = next((entry.value for entry in block.entries if entry.name == name.text), None)
+    if written is None and not key.required:
+        written = _parse(write_value(key.kind, key.default), "sum")
+    value = params.evaluate(written) if written else None
+    if isinstance(kind, Model) and isinstance(value, Word):
+        return Call(value.at, value.text)
+    if not isinstance(value, Call):
+        hint = f"Set all of it, as {kind.describe()}."
+        raise InputError(f"'{block.name}.{name.text}' has no value whose part could be set", name.at, hint)
+    return value
