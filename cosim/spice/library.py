@@ -39,7 +39,7 @@ def find_library() -> Path:
             return found
         raise SimulatorError(
             f"NGSPICE_LIBRARY_PATH is {chosen}, where there is no ngspice library.\n"
-            "Correct it, or run: unset NGSPICE_LIBRARY_PATH"
+            "Run: unset NGSPICE_LIBRARY_PATH"
         )
     prefixes = (os.environ.get("CONDA_PREFIX"), sys.prefix, PRIVATE_PREFIX)
     folders = [Path(prefix, "lib") for prefix in prefixes if prefix] + list(map(Path, SYSTEM_FOLDERS))

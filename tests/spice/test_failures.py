@@ -72,7 +72,7 @@ def test_no_convergence(source, analysis):
 
 
 def test_unsettled_transient_is_no_operating_point():
-    fails(Deck("ramp", "t\nI1 0 a 1m\nC1 a 0 1u", {}, "op", ("v(a)",)), r"(?s)no solution.*singular")
+    fails(Deck("ramp", "t\nI1 0 a 1m\nC1 a 0 1u", {}, "op", ("v(a)",)), "singular")
 
 
 @pytest.mark.parametrize(

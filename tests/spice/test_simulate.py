@@ -141,3 +141,14 @@ def test_files_run_in_plain_ngspice(tmp_path, analysis, printed):
 def test_deck_refuses_text_that_would_not_stay_text(change):
     with pytest.raises(InputError):
         replace(DIVIDER, **change)
+
+
+def test_lock_step_agrees_with_separate_solves_of_a_transistor_cell():
+    text = (
+        "t\n.options reltol=1e-6\n.model n nmos level=54 version=4.8\n"
+        "Vg g 0 {}\nVd d 0 {}\nR1 d m 5k\nM1 m g s 0 n w=1u l=0.15u\nVs s 0 0"
+    )
+    with LockStep(Deck("cell", text.format(0, 0), {}, "op", ("i(vs)",)), ["vg", "vd"]) as run:
+        for volts in [(1.8, 0.2), (0, 0.2), (1.8, -0.3), (0.5, 1.8), (0.5, 1.8), (1.8, 0)]:
+            alone = simulate(Deck("cell", text.format(*volts), {}, "op", ("i(vs)",)))["i(vs)"]
+            assert run.solve(np.array(volts)) == pytest.approx(alone, rel=1e-5, abs=1e-12)
