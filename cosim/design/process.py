@@ -28,7 +28,7 @@ class Process(Block):
     temperature: float = key(Number("degC", above=-273.15, at_most=1000), "The circuit's temperature.", 27.0)
 
     def _validate(self) -> None:
-        for name, model in {"nmos": self.nmos, "pmos": self.pmos}.items():
+        for name, model in (("nmos", self.nmos), ("pmos", self.pmos)):
             if self.library and not model:
                 hint = f"Add '{name} = NAME', with a .model or .subckt of {self.library.name}."
                 raise self.error("library", f"a library needs '{name}'", hint)
@@ -36,5 +36,5 @@ class Process(Block):
                 hint = "Add 'library = file(\"...\")', or leave out nmos and pmos for the generic process."
                 raise self.error(name, f"'{name}' names a transistor, but there is no library", hint)
         if not self.library and self.corner not in GENERIC_CORNERS:
-            hint = suggestion(self.corner, GENERIC_CORNERS)
-            raise self.error("corner", f"the generic process has no corner '{self.corner}'", hint)
+            nearest = suggestion(self.corner, GENERIC_CORNERS)
+            raise self.error("corner", f"the generic process has no corner '{self.corner}'", nearest)
