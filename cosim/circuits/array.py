@@ -1,0 +1,177 @@
+"""Tiles of a crossbar as circuits: cells, columns, wires, drivers and sense nodes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySpice.Spice.Netlist import Netlist, SubCircuit
+
+from cosim.circuits.deck import Deck
+from cosim.circuits.parts import cell_files, number, section, stepped_deck, stepped_source, wrapped
+from cosim.design import Crossbar
+
+ROWS_PER_SUBCIRCUIT = 400  # ngspice 39 allows a subcircuit about 1,000 ports
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A physical array, or a strip of its columns, and the inputs that are stepped through it.
+
+    A row-driven strip sees the rest of its tile through `loads[step, row, column]`, the currents of all
+    the tile's cells, in which it starts at column `offset`.
+    """
+
+    name: str
+    states: np.ndarray  # [row, column]
+    inputs: np.ndarray  # [step, row]
+    loads: np.ndarray | None = None
+    offset: int = 0
+    origin: tuple[int, int] = (0, 0)  # of its first cell in the whole matrix
+
+    @property
+    def probes(self) -> list[str]:
+        return [f"i(v{self.name}_sense{column})" for column in range(self.states.shape[1])]
+
+    @property
+    def sources(self) -> list[str]:
+        """In a driven deck: the source of each input, then of each state, row by row."""
+        inputs = [f"v{self.name}_in{row}" for row in range(len(self.states))]
+        return inputs + [f"v{self.name}_state{row}_{column}" for row, column in np.ndindex(self.states.shape)]
+
+
+def cut(crossbar: Crossbar, shape: tuple[int, ...]) -> Iterator[tuple[slice, slice]]:
+    """The rows and columns of each tile of a matrix."""
+    rows, columns = shape
+    height, width = crossbar.tile or shape
+    for top in range(0, rows, height):
+        for left in range(0, columns, width):
+            yield slice(top, min(top + height, rows)), slice(left, min(left + width, columns))
+
+
+def input_volts(crossbar: Crossbar) -> float:
+    """The voltage of a driver whose input is 1."""
+    return crossbar.process.supply if crossbar.drive == "gates" else crossbar.read
+
+
+def array_deck(name: str, crossbar: Crossbar, tiles: Sequence[Tile], driven: bool = False) -> Deck:
+    """Reads of some tiles. The probes are their column currents. If `driven`, sources hold the states."""
+    supplies = Netlist()
+    if crossbar.drive == "gates":
+        supplies.V("read", "read", 0, number(crossbar.read))
+    else:
+        supplies.V("word", "word", 0, number(crossbar.process.supply))
+    what = "Every bit line's driver" if crossbar.drive == "gates" else "Every word line is at the supply"
+    wire = f"* One wire segment, in ohms\n.param wire={number(crossbar.wire)}\n" * (crossbar.wire > 0)
+    kind = "1T1R" if crossbar.access else "passive"
+    return stepped_deck(
+        name,
+        f"Crossbar {crossbar.name}: {kind} cells of device {crossbar.device.name}, inputs on the {crossbar.drive}",
+        crossbar.process,
+        cell_files(crossbar, driven),
+        [wire, section(what, supplies), *(_TileWriter(crossbar, tile, driven).text() for tile in tiles)],
+        (probe for tile in tiles for probe in tile.probes),
+        steps=len(tiles[0].inputs),
+    )
+
+
+@dataclass(frozen=True)
+class _TileWriter:
+    crossbar: Crossbar
+    tile: Tile
+    driven: bool
+
+    def text(self) -> str:
+        rows, columns = self.tile.states.shape
+        top, left = self.tile.origin
+        place = f"rows {top} to {top + rows - 1} and columns {left} to {left + columns - 1} of the matrix"
+        sections = [
+            f"**** Tile {self.tile.name}: {place}, numbered from 0 within the tile\n",
+            self._drivers(),
+        ]
+        if self.crossbar.drive == "rows" and self.crossbar.wire:
+            sections.append(self._row_wires())
+        return "\n".join([*sections, *map(self._column, range(columns))])
+
+    def _node(self, name: str) -> str:
+        return f"{self.tile.name}_{name}"
+
+    def _input_node(self, row: int, column: int) -> str:
+        """Where a row's input reaches a column. Column -1 is the driver."""
+        along_wire = column >= 0 and self.crossbar.drive == "rows" and self.crossbar.wire
+        return self._node(f"r{row}c{column}" if along_wire else f"in{row}")
+
+    def _drivers(self) -> str:
+        tile, netlist = self.tile, Netlist()
+        volts = tile.inputs * input_volts(self.crossbar)
+        if tile.loads is not None:
+            # The cells before a strip lower its Thevenin source, each by its current times its wire.
+            volts = volts - self.crossbar.wire * tile.loads[..., : tile.offset] @ np.arange(
+                1, tile.offset + 1
+            )
+        for row in range(len(tile.states)):
+            stepped_source(netlist, self._node(f"in{row}"), self._input_node(row, -1), volts[:, row])
+        return section("Input drivers", netlist)
+
+    def _row_wires(self) -> str:
+        tile, netlist = self.tile, Netlist()
+        rows, columns = tile.states.shape
+        for row, column in np.ndindex(rows, columns):
+            value = f"{{{tile.offset + 1}*wire}}" if tile.offset and not column else "{wire}"
+            ends = self._input_node(row, column - 1), self._input_node(row, column)
+            netlist.R(ends[1], *ends, value)
+        if tile.loads is not None:
+            beyond = tile.loads[..., tile.offset + columns :].sum(axis=-1)
+            for row in range(rows):
+                end = self._input_node(row, columns - 1)
+                stepped_source(netlist, self._node(f"load{row}"), end, beyond[:, row], "I")
+        return section("Row wires, from the drivers on", netlist)
+
+    def _column(self, column: int) -> str:
+        """A column, as a chain of subcircuits from row 0 down to the sense node."""
+        rows, netlist = len(self.tile.states), Netlist()
+        gates, sense = self.crossbar.drive == "gates", self._node(f"sense{column}")
+        ends = [sense, "read"][: 1 + gates]
+        definitions: list[str] = []
+        before: list[str] = []
+        for first in range(0, rows, ROWS_PER_SUBCIRCUIT):
+            part = range(first, min(first + ROWS_PER_SUBCIRCUIT, rows))
+            name = self._node(f"column{column}" + f"_from{first}" * (rows > ROWS_PER_SUBCIRCUIT))
+            joined = self.crossbar.wire and part.stop < rows
+            after = [f"{name}_{line}" for line in ("sense", "bit")[: len(ends)]] if joined else ends
+            ports = [
+                *(self._input_node(row, column) for row in part),
+                *before,
+                *after,
+                *["word"] * (not gates),
+            ]
+            if self.driven:
+                for row in part:
+                    ports.append(state := self._node(f"state{row}_{column}"))
+                    netlist.V(state, state, 0, number(self.tile.states[row, column]))
+            definitions.append(str(self._column_part(name, column, part)))
+            netlist.X(name, name, wrapped(ports))
+            before = after if joined else []
+        netlist.V(sense, sense, 0, 0)
+        return f"* Column {column}, and the virtual ground that measures it\n{''.join(definitions)}{netlist}"
+
+    def _column_part(self, name: str, column: int, rows: range) -> SubCircuit:
+        gates, wired = self.crossbar.drive == "gates", self.crossbar.wire > 0
+        lines = ("sense", "bit")[: 1 + gates]
+
+        def node(line: str, row: int) -> str:
+            return f"{line}{row}" if wired and row < rows.stop else line
+
+        before = [node(line, rows.start) for line in lines if wired and rows.start]
+        controls = [f"state{row}" for row in rows if self.driven]
+        ports = [*(f"in{row}" for row in rows), *before, *lines, *["word"] * (not gates), *controls]
+        part = SubCircuit(name, wrapped(ports))
+        for row in rows:
+            top, word = (node("bit", row), f"in{row}") if gates else (f"in{row}", "word")
+            if self.driven:
+                part.X(f"cell{row}", "cell", top, node("sense", row), word, f"state{row}")
+            else:
+                state = number(self.tile.states[row, column])
+                part.X(f"cell{row}", "cell", top, node("sense", row), word, 0, state=state)
+            for line in lines if wired else ():
+                part.R(f"{line}{row}", node(line, row), node(line, row + 1), "{wire}")
+        return part

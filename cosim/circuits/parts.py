@@ -1,0 +1,102 @@
+"""What every deck is made of: the process, the memory device, shipped blocks and stepped sources."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from PySpice.Spice.Netlist import Netlist, SubCircuit
+
+from cosim.circuits.deck import Deck
+from cosim.design import Crossbar, Device, Process
+from cosim.locations import shipped
+from cosim.models.process import Size, process_text
+
+# ngspice's default gmin, 1 pS across every junction, would outweigh an off transistor's leakage.
+DC_OPTIONS = "reltol=1e-5 vntol=1e-8 abstol=1e-13 gmin=1e-18"
+STEP_NODE = "step"
+WORDS_PER_LINE = 16
+
+
+def number(value: float) -> str:
+    return f"{value + 0.0:.10g}"
+
+
+def wrapped(words: Sequence[str]) -> str:
+    """Words on continuation lines."""
+    starts = range(0, len(words), WORDS_PER_LINE)
+    return "\n+ ".join(" ".join(words[at : at + WORDS_PER_LINE]) for at in starts)
+
+
+def section(comment: str, netlist: Netlist) -> str:
+    return f"* {comment}\n{str(netlist).strip()}\n"
+
+
+def block_file(name: str) -> dict[str, str]:
+    return {name: (shipped("netlists") / name).read_text(encoding="utf-8")}
+
+
+def process_file(process: Process, sizes: Iterable[Size]) -> dict[str, str]:
+    names = {kind: name for kind, name in (("nfet", process.nmos), ("pfet", process.pmos)) if name}
+    return {"process.lib": process_text(process.library, process.corner, names, sizes)}  # type: ignore[arg-type]
+
+
+def memory_file(device: Device, driven: bool = False) -> dict[str, str]:
+    """The device for reads, as `memory top bottom control`.
+
+    Its state is the parameter `state` or, if `driven`, the voltage of `control`.
+    """
+    model = device.compile()
+    memory = SubCircuit("memory", "top", "bottom", "control", state=0)
+    ports = ["top", "bottom", *["0"] * model.gated]
+    if driven:
+        others = {f"rest{index}": state.low for index, state in enumerate(model.states) if index}
+        for node, value in others.items():
+            memory.V(node, node, 0, number(value))
+        memory.X("device", model.name, *ports, "control", *others)
+    else:
+        memory.X("device", model.name, *ports, state0="{state}")
+    held = f"The device as cells use it, with its state ({model.states[0].name}) held"
+    return {"memory.sub": f"{model.driven if driven else model.frozen}\n{section(held, memory)}"}
+
+
+def cell_files(crossbar: Crossbar, driven: bool = False) -> dict[str, str]:
+    """All that defines `cell top sense word control`."""
+    memory = memory_file(crossbar.device, driven)
+    if not (access := crossbar.access):
+        return memory | block_file("cell_passive.sub")
+    size = f"* The access transistor, in metres\n.param access_w={number(access.w)} access_l={number(access.l)}\n"
+    process = process_file(crossbar.process, [Size("nfet", access.w, access.l)])
+    return {"sizes.inc": size} | process | memory | block_file("cell_1t1r.sub")
+
+
+def stepped_source(
+    netlist: Netlist, name: str, node: str, values: np.ndarray, kind: str = "V", other: str = "0"
+) -> None:
+    """A voltage (V) or current (I) source that takes one value at each step of a `stepped_deck`."""
+    if np.all(values == values[0]):
+        getattr(netlist, kind)(name, node, other, number(values[0]))
+        return
+    # A further point at each end keeps pwl() from extrapolating.
+    padded = [values[0], *values, values[-1]]
+    corners = [f"{step},{number(value)}," for step, value in enumerate(padded, -1)]
+    curve = f"pwl(v({STEP_NODE}), {wrapped(corners).removesuffix(',')})"
+    netlist.B(name, node, other, **{kind.lower(): curve})
+
+
+def heading(title: str, process: Process, includes: Iterable[str], options: str = DC_OPTIONS) -> str:
+    lines = [f"* {title}", "", f".temp {number(process.temperature)}", f".options {options}"]
+    return "\n".join([*lines, *(f".include {name}" for name in includes), ""])
+
+
+def stepped_deck(
+    name: str,
+    title: str,
+    process: Process,
+    includes: Mapping[str, str],
+    sections: Sequence[str],
+    probes: Iterable[str],
+    steps: int,
+) -> Deck:
+    """A deck that finds one DC solution at each step, with the circuit loaded once."""
+    counter = [f"* Counts the steps\nVstep {STEP_NODE} 0 0\n"] * (steps > 1)
+    text = "\n".join([heading(title, process, includes), *counter, *sections])
+    return Deck(name, text, includes, f"dc vstep 0 {steps - 1} 1" if counter else "op", tuple(probes))
