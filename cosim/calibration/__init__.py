@@ -1,0 +1,1 @@
+"""From ngspice runs to the tables that the kernels use, and back to ngspice for the audit."""

@@ -1,0 +1,164 @@
+"""The audit: ngspice solves the transistor-level circuit for reads that the fast model has answered."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim.calibration.crossbar import Calibration
+from cosim.calibration.fast_array import FastArray
+from cosim.circuits.array import Tile, array_deck, cut
+from cosim.design import Crossbar
+from cosim.kernels.layout import last_cell_currents
+from cosim.session import Session
+from cosim.spice import simulate
+
+# Loading a tile costs ngspice more than a read does. The second read also shows its speed once loaded.
+READS_PER_MOMENT = 2
+
+
+@dataclass(frozen=True)
+class Moment:
+    """An array's state, some inputs, and what the array answered. Units are those of `FastArray`."""
+
+    label: str
+    conductances: np.ndarray  # [row, column]
+    inputs: np.ndarray  # [read, row]
+    tile_currents: np.ndarray  # [read, row of tiles, column]
+    layer: int = 0
+
+
+@dataclass(frozen=True)
+class AuditedRead:
+    """The columns of one tile or strip, in amperes."""
+
+    label: str
+    layer: int
+    rows: slice
+    columns: slice
+    modelled: np.ndarray
+    measured: np.ndarray
+    floor: float
+    seconds: float  # ngspice's, with the circuit already loaded; NaN for the read that loads it
+
+    @property
+    def column_errors(self) -> np.ndarray:
+        return (self.modelled - self.measured) / max(np.abs(self.measured).max(), self.floor)
+
+    @property
+    def pair_error(self) -> float:
+        """Of the differences of columns 2j and 2j + 1, against the largest difference or the floor."""
+        first = self.columns.start % 2
+        pairs = np.stack([self.modelled, self.measured])[:, first:]
+        modelled, measured = pairs[:, :-1:2] - pairs[:, 1::2]
+        return float(np.abs(modelled - measured).max(initial=0) / np.abs(measured).max(initial=self.floor))
+
+    @property
+    def cells(self) -> int:
+        return (self.rows.stop - self.rows.start) * len(self.measured)
+
+
+@dataclass(frozen=True)
+class Audit:
+    reads: tuple[AuditedRead, ...]
+    tolerance: float
+    coverage: float  # the share of the cells that were in an audited read
+    spice_seconds: float  # for one read of all the cells, scaled from the audited ones
+
+    @property
+    def error(self) -> float:
+        return float(np.max([np.abs(read.column_errors).max() for read in self.reads]))
+
+    @property
+    def measures(self) -> dict[str, float]:
+        return {
+            "audit_error": self.error,
+            "audit_pair_error": max(read.pair_error for read in self.reads),
+            "audit_reads": len(self.reads),
+            "audit_coverage": self.coverage,
+        }
+
+
+def moment_count(crossbar: Crossbar) -> int:
+    """Enough for `audit_reads`, and for the start, middle and end of a run."""
+    return max(3, -(-crossbar.audit_reads // READS_PER_MOMENT))
+
+
+def capture(
+    array: FastArray, label: str, conductances: np.ndarray, inputs: np.ndarray, layer: int = 0
+) -> Moment:
+    """Reads the array as it stands. `conductances` are what it is meant to hold."""
+    answers = []
+    for vector in inputs:
+        array.read(vector[np.newaxis])
+        answers.append(array.memory.tile_currents.copy())
+    return Moment(label, conductances, np.array(inputs, float), np.array(answers, float), layer)
+
+
+def audit(calibration: Calibration, moments: Sequence[Moment], seed: int, session: Session) -> Audit:
+    random = np.random.default_rng([seed, 0xA0D17])
+    covered = {moment.layer: np.zeros(moment.conductances.shape, bool) for moment in moments}
+    parts = [_choose(calibration.crossbar, moment, covered[moment.layer], random) for moment in moments]
+    batches = session.map("Auditing in ngspice", lambda part: list(_replay(calibration, part)), parts)
+    reads = tuple(read for batch in batches for read in batch)
+    timed = [read for read in reads if read.seconds > 0]
+    cells = sum(mask.size for mask in covered.values())
+    per_cell = sum(read.seconds for read in timed) / sum(read.cells for read in timed) if timed else np.nan
+    coverage = sum(int(mask.sum()) for mask in covered.values()) / cells
+    return Audit(reads, calibration.crossbar.audit_tolerance, coverage, per_cell * cells)
+
+
+@dataclass(frozen=True)
+class _Part:
+    moment: Moment
+    rows: slice
+    tile_columns: slice
+    columns: slice
+    modelled: np.ndarray  # [read, column]
+
+
+def _choose(crossbar: Crossbar, moment: Moment, covered: np.ndarray, random: np.random.Generator) -> _Part:
+    """A tile or strip, by chance in proportion to the current that it carries. New ones are preferred."""
+    parts, chances = [], []
+    for rows, columns in cut(crossbar, moment.conductances.shape):
+        band = rows.start // crossbar.tile[0] if crossbar.tile else 0
+        width = max(1, crossbar.audit_cells // (rows.stop - rows.start))
+        if 1 < width < columns.stop - columns.start:
+            width -= width % 2  # keeps pairs together
+        for left in range(columns.start, columns.stop, width):
+            strip = slice(
+                max(columns.start, min(left, columns.stop - width)), min(left + width, columns.stop)
+            )
+            parts.append(_Part(moment, rows, columns, strip, moment.tile_currents[:, band, strip]))
+            novelty = 1.001 - covered[rows, strip].mean()
+            chances.append(novelty * (np.abs(parts[-1].modelled).sum() + 1e-30))
+    part = parts[random.choice(len(parts), p=np.array(chances) / sum(chances))]
+    covered[part.rows, part.columns] = True
+    return part
+
+
+def _replay(calibration: Calibration, part: _Part) -> Iterator[AuditedRead]:
+    crossbar, moment = calibration.crossbar, part.moment
+    states = calibration.states(moment.conductances[part.rows, part.columns] * crossbar.device.g_max)
+    loaded = crossbar.drive == "rows" and crossbar.wire > 0 and part.columns != part.tile_columns
+    loads = _cell_currents(calibration, part) if loaded else None
+    offset = part.columns.start - part.tile_columns.start
+    tile = Tile("t", states, moment.inputs[:, part.rows], loads, offset)
+    solution = simulate(array_deck("audit", crossbar, [tile]))
+    measured = np.transpose([solution[probe] for probe in tile.probes])
+    for index, modelled in enumerate(part.modelled * calibration.amperes):
+        seconds = solution.point_seconds[index] if index else np.nan
+        place = moment.label, moment.layer, part.rows, part.columns
+        yield AuditedRead(*place, modelled, measured[index], calibration.floor, seconds)
+
+
+def _cell_currents(calibration: Calibration, part: _Part) -> np.ndarray:
+    """[read, row, column] in amperes, of the whole tile around a strip, by the fast model."""
+    conductances = part.moment.conductances[part.rows, part.tile_columns]
+    tile = FastArray(calibration, conductances.shape)
+    tile.write(conductances)
+    currents = []
+    for vector in part.moment.inputs[:, part.rows]:
+        tile.read(vector[np.newaxis])
+        currents.append(last_cell_currents(tile.memory))
+    return np.array(currents, float) * calibration.amperes

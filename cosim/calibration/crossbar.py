@@ -1,0 +1,89 @@
+"""All that the fast model knows of one crossbar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim.calibration.cache import cached
+from cosim.calibration.cells import CellRange, CellTable, cell_key, cell_table, full_current
+from cosim.calibration.states import StateMap, state_map
+from cosim.design import Crossbar, format_quantity
+from cosim.kernels.layout import Technology
+from cosim.kernels.sense import IDEAL_GROUND
+
+SOLVER_SHARE = 0.2  # of the audit's tolerance
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """It holds for conductances in `span`, inputs in [0, 1], and any wires and size."""
+
+    crossbar: Crossbar
+    span: CellRange
+    key: str  # a hash of all that it depends on
+    states: StateMap
+    floor: float  # a fully driven cell's current at g_max, in amperes
+    selected: CellTable
+    leaking: CellTable | None  # of a cell whose word line is low
+
+    @property
+    def amperes(self) -> float:
+        """The kernels' unit of current."""
+        return self.crossbar.read * self.crossbar.device.g_max
+
+    @property
+    def errors(self) -> dict[str, float]:
+        """Of each model, the worst at points that it was not fitted to."""
+        leaking = {"unselected cell": self.leaking.error} if self.leaking else {}
+        return {"device state": float(self.states.error), "selected cell": self.selected.error, **leaking}
+
+    @property
+    def technology(self) -> Technology:
+        crossbar = self.crossbar
+        return Technology(
+            selected=self.selected.polynomial,
+            leaking=(self.leaking or self.selected).polynomial,
+            sense=IDEAL_GROUND,
+            sense_resistance=np.float32(0),
+            gate_driven=crossbar.drive == "gates",
+            wire=np.float32(crossbar.wire * crossbar.device.g_max),
+            lowest=np.float32(self.span.lowest_sense or 0),
+            floor=np.float32(self.floor / abs(self.amperes)),
+            tolerance=np.float32(SOLVER_SHARE * crossbar.audit_tolerance),
+        )
+
+
+@dataclass(frozen=True)
+class _Floor:
+    amperes: float
+
+
+def needed_range(crossbar: Crossbar, conductances: np.ndarray | None = None) -> tuple[float, float]:
+    """The device's window, widened to hold these conductances."""
+    low, high = crossbar.device.g_min, crossbar.device.g_max
+    if conductances is None:
+        return low, high
+    # A matrix that was saved with fewer digits may lie a hair outside the window.
+    least, most = float(conductances.min()), float(conductances.max())
+    return least if least < low * (1 - 1e-6) else low, most if most > high * (1 + 1e-6) else high
+
+
+def calibrate(crossbar: Crossbar, conductances: np.ndarray | None = None) -> Calibration:
+    """From the cache, or else from ngspice. A model that misses the audit's tolerance is refused."""
+    span = CellRange(*needed_range(crossbar, conductances))
+    key = cell_key(crossbar, span)
+    states = state_map(crossbar.device, crossbar.process, span.low, span.high)
+    floor = float(cached(_Floor, key, lambda: _Floor(full_current(crossbar, states))).amperes)
+    selected = cell_table(crossbar, span, states, floor, selected=True)
+    leaking = cell_table(crossbar, span, states, floor, selected=False) if crossbar.drive == "gates" else None
+    calibration = Calibration(crossbar, span, key, states, floor, selected, leaking)
+    for model, error in calibration.errors.items():
+        if not error <= crossbar.audit_tolerance:
+            missed, allowed = (format_quantity(x, "%", 2) for x in (error, crossbar.audit_tolerance))
+            raise crossbar.error(
+                "read",
+                f"the fast model of the {model} misses ngspice by {missed}, and audit_tolerance is {allowed}",
+                "The cell is too steep or too kinked over this range. Lower 'read', narrow the window of "
+                "conductance, raise 'audit_tolerance', or use the fidelity 'spice'.",
+            )
+    return calibration

@@ -1,0 +1,1 @@
+"""Experiments. Each returns named measures, and the verdicts of its checks."""

@@ -1,0 +1,59 @@
+"""The deck of a block, for a designer to read and run."""
+
+import numpy as np
+
+from cosim.calibration.crossbar import needed_range
+from cosim.calibration.states import state_map
+from cosim.circuits.array import Tile, array_deck, cut
+from cosim.circuits.deck import Deck
+from cosim.datasets import load_dataset
+from cosim.design import Block, Crossbar, Design, Perceptron, Train
+from cosim.networks.perceptron import Network
+
+
+def block_deck(design: Design, block: Block) -> Deck:
+    """A network's arrays as they stand before training, reading one image."""
+    if not isinstance(block, Crossbar | Perceptron | Train):
+        raise block.error("", "it has no circuit of its own", "Name a crossbar, a network or an experiment.")
+    network = _network_of(design, block)
+    if not network.crossbar:
+        raise network.error("", "it has no crossbar, so it has no circuit")
+    trainings = (other for other in (block, *design.experiments) if isinstance(other, Train))
+    training = next((other for other in trainings if other.network == network), None)
+    if training:
+        image = load_dataset(training.dataset).train_images[:1]
+    else:
+        image = np.full((1, network.sizes[0]), 255, np.uint8)
+    ideal = Network(network, training.seed if training else 0)
+    return matrix_deck(block.name, network.crossbar, ideal.conductances, ideal.layer_inputs(image))
+
+
+def _network_of(design: Design, block: Crossbar | Perceptron | Train) -> Perceptron:
+    if not isinstance(block, Crossbar):
+        return block.network if isinstance(block, Train) else block
+    users = [
+        other for other in design.blocks.values() if isinstance(other, Perceptron) and other.crossbar == block
+    ]
+    if not users:
+        raise block.error(
+            "", "no network uses it, so it has no size", "Give it a matrix with --conductances."
+        )
+    if len({user.sizes for user in users}) > 1:
+        names = ", ".join(user.name for user in users)
+        raise block.error("", "networks of different sizes use it", f"Name one of them instead: {names}.")
+    return users[0]
+
+
+def matrix_deck(name: str, crossbar: Crossbar, layers: list[np.ndarray], inputs: list[np.ndarray]) -> Deck:
+    """Each layer's conductances[row, column] in siemens, read with its inputs[vector, row]."""
+    every_cell = np.concatenate([matrix.ravel() for matrix in layers])
+    state_of = state_map(crossbar.device, crossbar.process, *needed_range(crossbar, every_cell))
+    tiles = []
+    for depth, (matrix, vectors) in enumerate(zip(layers, inputs, strict=True)):
+        prefix = f"l{depth}" * (len(layers) > 1)
+        for at, (rows, columns) in enumerate(cut(crossbar, matrix.shape)):
+            origin = rows.start, columns.start
+            tiles.append(
+                Tile(f"{prefix}t{at}", state_of(matrix[rows, columns]), vectors[:, rows], origin=origin)
+            )
+    return array_deck(name, crossbar, tiles)

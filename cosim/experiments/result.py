@@ -1,0 +1,44 @@
+"""What every experiment returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cosim.calibration.audit import Audit
+from cosim.design import Check, Experiment
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`value` and `passed` are None where this fidelity does not give the measure."""
+
+    check: Check
+    value: float | None
+    passed: bool | None
+
+    @classmethod
+    def of(cls, check: Check, measures: Mapping[str, float]) -> "Verdict":
+        value = measures.get(check.measure)
+        return cls(check, value, None if value is None else check.holds(value))
+
+
+def audit_check(tolerance: float) -> Check:
+    return Check("audit_error", "<=", tolerance, f"audit_error <= {tolerance * 100:g} %")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """Measures are in SI units, with fractions for percentages."""
+
+    experiment: Experiment
+    measures: Mapping[str, float]
+    audit: Audit | None = None
+
+    @property
+    def checks(self) -> list[Verdict]:
+        """The design's own checks, then the audit's."""
+        implied = [audit_check(self.audit.tolerance)] if self.audit else []
+        return [Verdict.of(check, self.measures) for check in (*self.experiment.checks, *implied)]
+
+    @property
+    def passed(self) -> bool:
+        return all(verdict.passed is not False for verdict in self.checks)

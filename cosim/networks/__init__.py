@@ -1,0 +1,1 @@
+"""Networks, over one array interface with an implementation for each fidelity."""

@@ -1,0 +1,38 @@
+"""How work is carried out: on how many cores, and who is told of its progress."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+Progress = Callable[[str, int, int], None]  # the stage, the work done and the work in all
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """Shows no progress."""
+
+
+@dataclass(frozen=True)
+class Session:
+    jobs: int = field(default_factory=available_cores)
+    progress: Progress = silent
+
+    def map(self, stage: str, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """Does the work on threads, which is enough: ngspice has its own processes and kernels free the GIL."""
+        self.progress(stage, 0, len(items))
+        pool = ThreadPoolExecutor(self.jobs)
+        try:
+            outcomes = []
+            for outcome in (pool.map if self.jobs > 1 and len(items) > 1 else map)(work, items):
+                outcomes.append(outcome)
+                self.progress(stage, len(outcomes), len(items))
+            return outcomes
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
