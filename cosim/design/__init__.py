@@ -1,5 +1,6 @@
 """One frozen dataclass per kind of block. Values are SI floats, and temperatures are in degC."""
 
+from cosim.design.bench import Bench
 from cosim.design.block import Block
 from cosim.design.crossbar import Crossbar, Drive, Transistor
 from cosim.design.design import Design
@@ -16,6 +17,7 @@ __all__ = [
     "DATASETS",
     "FIDELITIES",
     "GENERIC_CORNERS",
+    "Bench",
     "Block",
     "Check",
     "Crossbar",

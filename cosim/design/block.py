@@ -72,6 +72,8 @@ class Record:
 class Block(Record):
     """A named record. A block that is built without a name takes its keyword as one."""
 
+    keyword = "block"
+
     name: str = ""
 
     @property

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cosim.design.block import Block, key
-from cosim.design.kinds import AnyQuantity, File, Instance, ListOf, Name, Number
-from cosim.errors import InputError
+from cosim.design.kinds import AnyQuantity, File, Instance, ListOf, Maybe, Name, Number, Spread
+from cosim.errors import InputError, suggestion
 from cosim.locations import shipped
 
 if TYPE_CHECKING:
@@ -61,6 +61,12 @@ class Device(Block):
     )
     g_min: float = key(Number("S", above=0, at_most=1), "The conductance of a weight of 0.")
     g_max: float = key(Number("S", above=0, at_most=1), "The conductance of a weight of 1.")
+    spread: tuple[tuple[str, float], ...] | None = key(
+        Maybe(Spread()),
+        "How the model's parameters vary from device to device: `lognormal(i0 = 5 %)`. Benches draw it from "
+        "their seed. Arrays in `train` and `cosim read` hold their conductances exactly.",
+        None,
+    )
 
     def _validate(self) -> None:
         if self.g_min >= self.g_max:
@@ -79,8 +85,13 @@ class Device(Block):
         from cosim.models import load_device  # Designs without a device never build the Verilog-A parser.
 
         try:
-            return load_device(self.model.path, dict(self.model.parameters), self.state, self.state_range)
+            model = load_device(self.model.path, dict(self.model.parameters), self.state, self.state_range)
         except InputError as error:
             if error.location:
                 raise
             raise self.error("model", error.message, error.hint) from None
+        for name, _ in self.spread or ():
+            if name not in model.parameters:
+                message = f"its model has no parameter '{name}' that can vary"
+                raise self.error("spread", message, suggestion(name, model.parameters))
+        return model

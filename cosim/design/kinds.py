@@ -98,6 +98,9 @@ class Count(Number):
         return int(number)
 
 
+SEED = Count(at_least=0, at_most=2**32 - 1)
+
+
 @dataclass(frozen=True)
 class AnyQuantity(Number):
     """A number whose dimension only a device model knows."""
@@ -204,6 +207,24 @@ class ListOf(Kind):
 
 
 @dataclass(frozen=True)
+class Spread(Kind):
+    """Pairs of a model's parameter and the standard deviation of its logarithm."""
+
+    keyword: ClassVar[str] = "lognormal"
+    sigma: ClassVar[Number] = Number("%", at_least=0, at_most=3)
+
+    def describe(self) -> str:
+        return f"{self.keyword}(PARAMETER = SHARE, ...)"
+
+    def validate(self, value: Any) -> tuple[tuple[str, float], ...]:
+        try:
+            pairs = dict(value).items()
+        except (TypeError, ValueError):
+            raise self.refuse(brief(value)) from None
+        return tuple(sorted((Name().validate(name), self.sigma.validate(sigma)) for name, sigma in pairs))
+
+
+@dataclass(frozen=True)
 class Instance(Kind):
     """An object of class `of`, which validated itself when it was built."""
 
@@ -225,12 +246,20 @@ class Reference(Instance):
     implied: bool = False
 
     def describe(self) -> str:
-        return f"the name of a {self.of.keyword} block"
+        return f"the name of a {self.of.keyword} block".replace("block block", "block")
 
 
 @dataclass(frozen=True)
 class Part(Instance):
-    """A record that is written in place, such as `nmos(w = 1 um, l = 0.15 um)`."""
+    """A record that is written in place, such as `nmos(w = 1 um, l = 0.15 um)`, or one of `subclasses`."""
+
+    subclasses: tuple[type[Any], ...] | None = None
+
+    @property
+    def options(self) -> dict[str, type[Any]]:
+        return {each.keyword: each for each in ((self.of,) if self.subclasses is None else self.subclasses)}
 
     def describe(self) -> str:
+        if self.subclasses is not None:
+            return f"one of {', '.join(f'{keyword}(...)' for keyword in self.options)}"
         return f"{self.of.keyword}({', '.join(f'{name} = ...' for name in self.of.declared())})"

@@ -26,6 +26,12 @@ class Process(Block):
     pmos: str | None = key(Maybe(SPICE_NAME), "The library's p-channel `.model` or `.subckt`.", None)
     supply: float = key(Number("V", above=0, at_most=100), "The supply voltage.", 1.8)
     temperature: float = key(Number("degC", above=-273.15, at_most=1000), "The circuit's temperature.", 27.0)
+    mismatch: float = key(
+        Number("V", at_least=0, at_most=0.1),
+        "The standard deviation of the threshold of a transistor of 1 um^2, which falls with the root of the "
+        "area. Benches draw it from their seed. Arrays in `train` and `cosim read` have nominal transistors.",
+        0.0,
+    )
 
     def _validate(self) -> None:
         for name, model in (("nmos", self.nmos), ("pmos", self.pmos)):

@@ -1,5 +1,6 @@
 """Every kind of block, by its keyword. The language and its reference page follow from this list."""
 
+from cosim.design.bench import Bench
 from cosim.design.block import Block
 from cosim.design.crossbar import Crossbar
 from cosim.design.device import Device
@@ -8,6 +9,12 @@ from cosim.design.process import Process
 from cosim.design.train import Train
 
 # Blocks are built in this order, so a kind comes after those that it refers to.
-BLOCKS: dict[str, type[Block]] = {
-    block.keyword: block for block in (Process, Device, Crossbar, Perceptron, Train)
-}
+_KINDS = (
+    Process,
+    Device,
+    Crossbar,
+    Perceptron,
+    Train,
+    Bench,
+)
+BLOCKS: dict[str, type[Block]] = {block.keyword: block for block in _KINDS}

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from cosim.design.block import key
 from cosim.design.experiment import Experiment, Measure
-from cosim.design.kinds import Choice, Count, Maybe, Number, Reference
+from cosim.design.kinds import SEED, Choice, Count, Maybe, Number, Reference
 from cosim.design.perceptron import Perceptron
 
 Fidelity = Literal["abstract", "calibrated", "spice"]
@@ -53,7 +53,7 @@ class Train(Experiment):
     )
     epochs: int = key(Count(at_most=100_000), "The number of passes over the training set.", 1)
     rate: float = key(Number(above=0, at_most=1000), "The learning rate.", 0.1)
-    seed: int = key(Count(at_least=0, at_most=2**32 - 1), "The seed of every random choice.", 0)
+    seed: int = key(SEED, "The seed of every random choice.", 0)
     limit: int | None = key(Maybe(Count()), "Stop after this many training samples in all.", None)
     test_limit: int | None = key(
         Maybe(Count()), "Score on this many test images, from the first. With none, it equals `limit`.", None

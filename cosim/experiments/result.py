@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from cosim.calibration.audit import Audit
 from cosim.design import Check, Experiment
+
+if TYPE_CHECKING:
+    from cosim.calibration.audit import Audit
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Result:
 
     experiment: Experiment
     measures: Mapping[str, float]
-    audit: Audit | None = None
+    audit: "Audit | None" = None
 
     @property
     def checks(self) -> list[Verdict]:

@@ -13,6 +13,8 @@ from cosim.language.nodes import NONE, Call, Condition, Declaration, Entry, Item
 from cosim.language.params import Params
 from cosim.language.quantities import Quantity, to_float
 
+ANY = kinds.AnyQuantity()
+
 
 def by_name(entries: Iterable[Entry]) -> dict[str, Entry]:
     named: dict[str, Entry] = {}
@@ -96,8 +98,12 @@ class Converter:
                 return [self.value(item, each, f"each item of {subject}") for each in items]
             case kinds.Reference() as reference, Word() as word:
                 return self._block(reference, word)
-            case kinds.Part(of), Call(at, name, (), entries) if name == of.keyword:
-                return of(**self.arguments(of, entries, at))
+            case kinds.Part() as part, Call(at, name, (), entries):
+                return self._part(part, name, entries, at)
+            case kinds.Part() as part, Word(at, name):
+                return self._part(part, name, (), at)
+            case kinds.Spread() as spread, Call(_, spread.keyword, (), entries):
+                return self._parameters(entries, spread.sigma)
             case kinds.File(), Call(_, "file", (path,), ()):
                 return self._path(path, subject)
             case Model(), Call(_, "file", (path,), entries):
@@ -107,6 +113,11 @@ class Converter:
             case Model(), Word(_, name):
                 return ModelSource(_built_in(name))
         raise kind.refuse(_describe(value))
+
+    def _part(self, kind: kinds.Part, keyword: str, entries: Iterable[Entry], at: Location) -> Record:
+        if not (of := kind.options.get(keyword)):
+            raise kind.refuse(f"'{keyword}'", suggestion(keyword, kind.options) if kind.subclasses else None)
+        return of(**self.arguments(of, entries, at))
 
     def _is_one_item(self, kind: kinds.ListOf, value: Node) -> bool:
         if not isinstance(value, Items):
@@ -121,11 +132,9 @@ class Converter:
             raise InputError("file() needs a path in quotes", node.at, hint)
         return text.existing_file(subject)
 
-    def _parameters(self, entries: Iterable[Entry]) -> tuple[tuple[str, float], ...]:
+    def _parameters(self, entries: Iterable[Entry], kind: kinds.Number = ANY) -> tuple[tuple[str, float], ...]:
         named = by_name(entries).items()
-        return tuple(
-            (name, self.value(kinds.AnyQuantity(), entry.value, f"'{name}'")) for name, entry in named
-        )
+        return tuple((name, self.value(kind, entry.value, f"'{name}'")) for name, entry in named)
 
     def _candidates(self, kind: kinds.Reference) -> dict[str, Block]:
         return {name: block for name, block in self.blocks.items() if isinstance(block, kind.of)}

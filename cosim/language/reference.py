@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from inspect import getdoc
 
-from cosim.design import BLOCKS, Experiment, kinds
+from cosim.design import BLOCKS, kinds
 from cosim.design.block import Key, Record
 from cosim.design.experiment import Checks
 from cosim.language.writer import write_value
@@ -25,15 +25,16 @@ def _sections(record: type[Record], heading: str = "##") -> Iterator[str]:
     yield f"{heading} {record.keyword}\n\n{getdoc(record)}\n"
     entries = sorted(keys.items(), key=lambda item: isinstance(item[1].kind, Checks))
     yield _table(("Key", "Value", "Default", "Meaning"), (_row(name, key) for name, key in entries))
-    if issubclass(record, Experiment):
+    if measures := getattr(record, "MEASURES", None):
         rows = (
             (f"`{name}`", each.values.noun, "calibrated" if each.calibrated_only else "any", each.meaning)
-            for name, each in record.MEASURES.items()
+            for name, each in measures.items()
         )
         yield _table(("Measure", "Value", "Fidelity", "Meaning"), rows)
     for key in keys.values():
         if isinstance(part := key.kind.inner, kinds.Part):
-            yield from _sections(part.of, "###")
+            for option in part.options.values():
+                yield from _sections(option, "###")
 
 
 def _row(name: str, key: Key) -> tuple[str, ...]:

@@ -79,14 +79,16 @@ def _with(entries: tuple[Entry, ...], name: Word, value: Node) -> tuple[Entry, .
 
 def _current_call(block: Declaration, name: Word, key: Key, params: Params) -> Call:
     kind = key.kind.inner
-    if not isinstance(kind, kinds.Part | Model):
+    if not isinstance(kind, kinds.Part | kinds.Spread | Model):
         hint = "Set a block's keys through its own name." if isinstance(kind, kinds.Reference) else None
         raise InputError(f"'{name.text}' has no parts to set", name.at, hint)
     written = next((entry.value for entry in block.entries if entry.name == name.text), None)
     if written is None and not key.required:
         written = _parse(write_value(key.kind, key.default), "sum")
     value = params.evaluate(written) if written else None
-    if isinstance(kind, Model) and isinstance(value, Word):
+    if isinstance(value, Word) and isinstance(kind, kinds.Spread):
+        return Call(value.at, kind.keyword)
+    if isinstance(value, Word) and value.text != NONE:
         return Call(value.at, value.text)
     if not isinstance(value, Call):
         hint = f"Set all of it, as {kind.describe()}."

@@ -55,6 +55,8 @@ def write_value(kind: kinds.Kind, value: Any, relocate: Relocate = Path) -> str:
                 f"{name} = {write_value(key.kind, getattr(value, name), relocate)}" for name, key in parts
             )
             return _call(value.keyword, written)
+        case kinds.Spread():
+            return _call(kind.keyword, (f"{name} = {write_value(kind.sigma, x)}" for name, x in value))
         case kinds.File():
             return _call("file", [_quote(relocate(value))])
         case Model():

@@ -1,0 +1,21 @@
+"""For each test of `cosim.design.benches`, a function `(test, subject, variation) -> Plan`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from cosim.benches.plan import Plan
+from cosim.circuits.variation import Variation
+from cosim.design.bench import Bench
+
+# By the test's keyword.
+PLANNERS: dict[str, Callable[[Any, Any, Variation], Plan]] = {
+    # One line for each test.
+}
+
+
+def plan_bench(bench: Bench) -> Plan:
+    """The bench's plan, with its decks named after it."""
+    plan = PLANNERS[bench.test.keyword](bench.test, bench.of, Variation(bench.seed))
+    names = [bench.name, *(f"{bench.name}_{deck.name}" for deck in plan.decks[1:])]
+    return replace(plan, decks=[replace(deck, name=name) for deck, name in zip(plan.decks, names, strict=True)])
