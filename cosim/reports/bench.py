@@ -1,0 +1,30 @@
+"""A bench's waveform plots and decks."""
+
+from cosim.experiments.bench import BenchResult
+from cosim.reports.report import Files, Report
+
+STYLES = {"line": "-", "dashed": "--", "points": "o"}
+
+
+class BenchReport(Report[BenchResult]):
+    def files(self) -> Files:
+        files: Files = {"waveforms.png": self._waveforms()} if self.result.panels else {}
+        for deck in self.result.decks:
+            files |= deck.files()
+        return files
+
+    def _waveforms(self) -> bytes:
+        from cosim.reports.plotting import label_axis, panels, png
+
+        figure, axes = panels(self.result.experiment.name, len(self.result.panels))
+        for plot, panel in zip(axes, self.result.panels, strict=True):
+            for trace in panel.traces:
+                plot.plot(trace.x, trace.y, STYLES[trace.style], label=trace.label, markersize=3.5)
+            plot.set(title=panel.title, xscale="log" if panel.x.log else "linear")
+            plot.set(yscale="log" if panel.y.log else "linear")
+            label_axis(plot.xaxis, panel.x.label, panel.x.unit)
+            label_axis(plot.yaxis, panel.y.label, panel.y.unit)
+            plot.locator_params("x", **{} if panel.x.log else {"nbins": 6})
+            if len(panel.traces) > 1:
+                plot.legend(fontsize="small")
+        return png(figure)

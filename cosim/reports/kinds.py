@@ -1,0 +1,21 @@
+"""The report of each kind of experiment."""
+
+from typing import Any
+
+from cosim.design import Bench, Train
+from cosim.experiments.result import Result
+from cosim.reports.report import Report
+
+
+def report_of(result: Any) -> Report[Any]:
+    assert isinstance(result, Result)
+    match result.experiment:
+        case Train():
+            from cosim.reports.train import TrainReport
+
+            return TrainReport(result)  # type: ignore[arg-type]
+        case Bench():
+            from cosim.reports.bench import BenchReport
+
+            return BenchReport(result)  # type: ignore[arg-type]
+    return Report(result)

@@ -1,0 +1,77 @@
+"""What is shown and saved for any experiment. Each kind of experiment adds to it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from cosim.design import format_quantity
+from cosim.experiments.result import Result
+
+Files = dict[str, bytes | str]
+Kind = TypeVar("Kind", bound=Result)
+
+
+def verdict_text(passed: bool | None) -> Text:
+    words = {True: ("pass", "green"), False: ("FAIL", "bold red"), None: ("skipped", "yellow")}
+    return Text(*words[passed])
+
+
+def table(*headers: str) -> Table:
+    """Cells wrap and are never cut short. Give users' text as `Text`, so that it is not read as markup."""
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        result.add_column(Text(header), overflow="fold")
+    return result
+
+
+def json_number(value: float | None) -> float | None:
+    """JSON has no NaN or infinity."""
+    return value if value is not None and math.isfinite(value) else None
+
+
+def json_measures(measures: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: json_number(value) for name, value in measures.items()}
+
+
+@dataclass(frozen=True)
+class Report(Generic[Kind]):
+    result: Kind
+
+    def document(self) -> dict[str, Any]:
+        """The experiment's entry in the JSON output."""
+        checks = [
+            {
+                "check": verdict.check.text,
+                "measure": verdict.check.measure,
+                "operator": verdict.check.operator,
+                "limit": verdict.check.limit,
+                "value": json_number(verdict.value),
+                "passed": verdict.passed,
+            }
+            for verdict in self.result.checks
+        ]
+        return {"passed": self.result.passed, "checks": checks, "measures": json_measures(self.result.measures)}
+
+    def summary(self) -> Iterator[RenderableType]:
+        """What the terminal shows under the experiment's heading."""
+        result, rows = self.result, table("Measure", "Value", "Limit", "")
+        for name, measure in result.experiment.measures().items():
+            value = result.measures.get(name)
+            shown = "not measured" if value is None or math.isnan(value) else format_quantity(value, measure.unit)
+            verdicts = [verdict for verdict in result.checks if verdict.check.measure == name]
+            for verdict in verdicts:
+                limit = verdict.check.text.removeprefix(name).strip()
+                rows.add_row(name, shown, Text(limit), verdict_text(verdict.passed))
+            if value is not None and not verdicts:
+                rows.add_row(name, shown)
+        yield rows
+
+    def files(self) -> Files:
+        """Plots and data for the experiment's folder, by their paths in it."""
+        return {}
