@@ -1,5 +1,6 @@
 """One frozen dataclass per kind of block. Values are SI floats, and temperatures are in degC."""
 
+from cosim.design.amplifier import Amplifier
 from cosim.design.bench import Bench
 from cosim.design.block import Block
 from cosim.design.crossbar import Crossbar, Drive, Transistor
@@ -17,6 +18,7 @@ __all__ = [
     "DATASETS",
     "FIDELITIES",
     "GENERIC_CORNERS",
+    "Amplifier",
     "Bench",
     "Block",
     "Check",

@@ -1,5 +1,6 @@
 """Every kind of block, by its keyword. The language and its reference page follow from this list."""
 
+from cosim.design.amplifier import Amplifier
 from cosim.design.bench import Bench
 from cosim.design.block import Block
 from cosim.design.crossbar import Crossbar
@@ -12,6 +13,7 @@ from cosim.design.train import Train
 _KINDS = (
     Process,
     Device,
+    Amplifier,
     Crossbar,
     Perceptron,
     Train,
