@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from cosim.errors import InputError
 
@@ -120,3 +120,31 @@ class Deck:
     def _probe_lines(self, command: str) -> list[str]:
         starts = range(0, len(self.probes), PROBES_PER_LINE)
         return [" ".join([command, *self.probes[at : at + PROBES_PER_LINE]]) for at in starts]
+
+
+def deck_files(decks: Iterable[Deck]) -> dict[str, str]:
+    """The files of several decks, for one folder. An include that clashes gets its deck's name in front."""
+    decks = list(decks)
+    files: dict[str, str] = {}
+    # By lower-case name, since some file systems ignore case. No include may take a deck's name.
+    taken: dict[str, tuple[str, str] | None] = {deck.file_name.lower(): None for deck in decks}
+    if len(taken) < len(decks):
+        raise ValueError("Two decks have the same name.")
+    for deck in decks:
+        while clashes := [file for file in deck.includes.items() if taken.get(file[0].lower(), file) != file]:
+            deck = _with_renamed(deck, clashes[0][0])
+        taken |= {name.lower(): (name, text) for name, text in deck.includes.items()}
+        files |= deck.files()
+    return files
+
+
+def _with_renamed(deck: Deck, include: str) -> Deck:
+    renamed = f"{deck.name}_{include}"
+    while renamed in deck.includes:
+        renamed = f"_{renamed}"
+    line = re.compile(rf"^\.include {re.escape(include)}$", re.MULTILINE)
+    includes = {
+        renamed if name == include else name: line.sub(f".include {renamed}", text)
+        for name, text in deck.includes.items()
+    }
+    return replace(deck, text=line.sub(f".include {renamed}", deck.text), includes=includes)

@@ -1,5 +1,6 @@
 """A user's subcircuit, as one flat `.subckt` that can share a deck with cosim's own."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
