@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from cosim.benches.amplifier import plan_amplifier_ac
+from cosim.benches.neuron import plan_firing, plan_threshold
 from cosim.benches.plan import Plan
 from cosim.circuits.variation import Variation
 from cosim.design.bench import Bench
@@ -11,6 +13,9 @@ from cosim.design.bench import Bench
 # By the test's keyword.
 PLANNERS: dict[str, Callable[[Any, Any, Variation], Plan]] = {
     # One line for each test.
+    "amplifier_ac": plan_amplifier_ac,
+    "threshold": plan_threshold,
+    "firing": plan_firing,
 }
 
 

@@ -43,47 +43,58 @@ def opamp(amplifier: Amplifier, name: str, variation: Variation | None = None) -
         bias = f"Ibias vdd bias {number(amplifier.bias)}\n" * ("bias" in roles)
         shifts = _shifts(amplifier, name, own.thresholds, variation)
         return _bound(name, f"{bias}Xcore {' '.join(roles)} {own.name}", shifts)
-    values, transistors = _two_stages(amplifier.pair, amplifier.mirror, amplifier.sink, amplifier.copies)
-    values |= {"bias": amplifier.bias, "copies": amplifier.copies}
+    pair, mirror, sink, copies = amplifier.pair, amplifier.mirror, amplifier.sink, amplifier.copies
+    values = _dimensions(pair=pair, mirror=mirror, sink=sink) | {"bias": amplifier.bias, "copies": copies}
     values |= {"cc": amplifier.compensation, "rz": amplifier.nulling_resistance}
-    values |= _shifts(amplifier, name, transistors, variation)
-    return _bound(name, f"Xcore {PORTS} miller_opamp", values)
+    transistors = {
+        **dict.fromkeys(("dvt_minus", "dvt_plus"), size_of(pair)),
+        **dict.fromkeys(("dvt_diode", "dvt_mirror"), size_of(mirror)),
+        "dvt_reference": size_of(sink),
+        "dvt_tail": size_of(sink, 2),
+        "dvt_driver": size_of(mirror, copies),
+        "dvt_sink": size_of(sink, copies),
+    }
+    shifts = _shifts(amplifier, name, transistors, variation)
+    return _bound(name, f"Xcore {PORTS} miller_opamp", values | shifts)
 
 
 def comparator_sizes(amplifier: Amplifier) -> list[Size]:
-    logic = amplifier.logic
-    channels = (amplifier.comparator_pair, amplifier.comparator_mirror, amplifier.sink, logic)
-    return [*map(size_of, channels), Size("pfet", 2 * logic.w, logic.l)]
+    """The comparator's transistors, and those of the logic gates."""
+    channels, logic = _comparator_channels(amplifier).values(), amplifier.logic
+    return [*map(size_of, channels), size_of(logic), Size("pfet", 2 * logic.w, logic.l)]
 
 
 def comparator_files(amplifier: Amplifier, variation: Variation | None = None) -> dict[str, str]:
     """All but process.lib that defines `comparator plus minus out vdd vss`, and the logic gates."""
-    values, transistors = _two_stages(amplifier.comparator_pair, amplifier.comparator_mirror, amplifier.sink)
-    values["bias"] = amplifier.comparator_bias
-    values |= _shifts(amplifier, "comparator", transistors, variation)
-    bound = _bound("comparator", f"Xcore {PORTS} two_stage_comparator", values)
+    channels = _comparator_channels(amplifier)
+    pair, source, mirror, sink = channels.values()
+    transistors = {
+        **dict.fromkeys(("dvt_minus", "dvt_plus"), size_of(pair)),
+        **dict.fromkeys(("dvt_left", "dvt_right"), size_of(source, 2)),
+        **dict.fromkeys(("dvt_upper", "dvt_fold_left", "dvt_fold_right", "dvt_load"), size_of(source)),
+        **dict.fromkeys(("dvt_diode", "dvt_mirror", "dvt_driver"), size_of(mirror)),
+        **dict.fromkeys(("dvt_reference", "dvt_copy"), size_of(sink)),
+        "dvt_tail": size_of(sink, 2),
+    }
+    values = _dimensions(**channels) | {"bias": amplifier.comparator_bias}
+    shifts = _shifts(amplifier, "comparator", transistors, variation)
+    bound = _bound("comparator", f"Xcore {PORTS} folded_comparator", values | shifts)
     logic = f".param logic_w={number(amplifier.logic.w)} logic_l={number(amplifier.logic.l)}"
     sized = f"* The comparator of the {amplifier.title}, in SI units\n{logic}\n\n{bound}"
     return {"comparator_sizes.inc": sized} | block_file("logic.sub") | block_file("comparator.sub")
 
 
-def _two_stages(
-    pair: Channel, mirror: Channel, sink: Channel, copies: int = 1
-) -> tuple[dict[str, float], dict[str, Size]]:
-    """The size parameters that opamp.sub and comparator.sub share, and each dvt_ with its transistor."""
-    values = {}
-    for name, channel in (("pair", pair), ("mirror", mirror), ("sink", sink)):
-        values |= {f"{name}_w": channel.w, f"{name}_l": channel.l}
-    return values, {
-        "dvt_reference": size_of(sink),
-        "dvt_tail": size_of(sink, 2),
-        "dvt_minus": size_of(pair),
-        "dvt_plus": size_of(pair),
-        "dvt_diode": size_of(mirror),
-        "dvt_mirror": size_of(mirror),
-        "dvt_driver": size_of(mirror, copies),
-        "dvt_sink": size_of(sink, copies),
+def _comparator_channels(amplifier: Amplifier) -> dict[str, Channel]:
+    return {
+        "pair": amplifier.comparator_pair,
+        "source": amplifier.comparator_source,
+        "mirror": amplifier.comparator_mirror,
+        "sink": amplifier.sink,
     }
+
+
+def _dimensions(**channels: Channel) -> dict[str, float]:
+    return {f"{name}_{side}": getattr(channel, side) for name, channel in channels.items() for side in "wl"}
 
 
 def _shifts(

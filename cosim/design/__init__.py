@@ -7,6 +7,7 @@ from cosim.design.crossbar import Crossbar, Drive, Transistor
 from cosim.design.design import Design
 from cosim.design.device import Device, ModelSource, built_in_models
 from cosim.design.experiment import Check, Experiment, Measure
+from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import GENERIC_CORNERS, Process
 from cosim.design.registry import BLOCKS
@@ -30,6 +31,7 @@ __all__ = [
     "Fidelity",
     "Measure",
     "ModelSource",
+    "Neuron",
     "Perceptron",
     "Process",
     "Train",

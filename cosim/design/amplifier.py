@@ -79,10 +79,13 @@ class Amplifier(Block):
     )
     comparator_bias: float = key(_CURRENT, "The comparator's reference current.", 10e-6)
     comparator_pair: Transistor = key(
-        Part(Transistor), "Each input transistor of the comparator.", Transistor(w=40e-6, l=1e-6)
+        Part(Transistor), "Each input transistor of the comparator.", Transistor(w=80e-6, l=1e-6)
     )
-    comparator_mirror: PTransistor = key(
-        Part(PTransistor), "Each load of the comparator, and its driver.", PTransistor(w=8e-6, l=0.5e-6)
+    comparator_source: PTransistor = key(
+        Part(PTransistor), "The unit of its current sources and cascodes.", PTransistor(w=20e-6, l=1e-6)
+    )
+    comparator_mirror: Transistor = key(
+        Part(Transistor), "Each side of its mirror, and its driver.", Transistor(w=5e-6, l=2e-6)
     )
     logic: Transistor = key(
         Part(Transistor),

@@ -5,6 +5,7 @@ from cosim.design.bench import Bench
 from cosim.design.block import Block
 from cosim.design.crossbar import Crossbar
 from cosim.design.device import Device
+from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import Process
 from cosim.design.train import Train
@@ -15,6 +16,7 @@ _KINDS = (
     Device,
     Amplifier,
     Crossbar,
+    Neuron,
     Perceptron,
     Train,
     Bench,
