@@ -9,6 +9,7 @@ from cosim.errors import InputError
 
 # When all else fails, ngspice calls the end of a short transient the operating point, settled or not.
 NO_TRANSIENT_FALLBACK = "optran 1 1 1 0 0 0"
+PHASES_IN_DEGREES = "set units=degrees"
 LONGEST_PRINTED_SWEEP = 100
 PROBES_PER_LINE = 4
 
@@ -44,7 +45,8 @@ class Deck:
 
     `text` is the title line and the circuit, without an analysis, `.control` or `.end`. `includes` holds
     the text of each file that it names. `analysis` is one op, dc, tran, ac or noise command. `probes` are
-    saved vectors, such as `v(out)`, `i(vsense0)`, `@m1[gm]` or `onoise_spectrum`.
+    saved vectors, such as `v(out)`, `i(vsense0)`, `@m1[gm]` or `onoise_spectrum`. `measures` names the
+    `.measure` lines of `text`, whose phases are in degrees.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Deck:
     includes: Mapping[str, str]
     analysis: str
     probes: tuple[str, ...]
+    measures: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for what, pattern, words in (
@@ -88,6 +91,17 @@ class Deck:
             sweeps.append(Sweep(words[at], start, step, math.floor((stop - start) / step + 1e-6) + 1))
         return sweeps
 
+    def command(self) -> str:
+        """The analysis, with each fractional sweep ending half a step late: rounding can lose its last point."""
+        sweeps = self.sweeps()
+        if all(sweep.start.is_integer() and sweep.step.is_integer() for sweep in sweeps):
+            return self.analysis
+        words = ["dc"]
+        for sweep in sweeps:
+            stop = sweep.start + (sweep.points - 0.5) * sweep.step
+            words += [sweep.source, *(f"{value:.15g}" for value in (sweep.start, stop, sweep.step))]
+        return " ".join(words)
+
     def circuit(self) -> str:
         """The circuit and its `.save` lines. A noise analysis names its own few vectors."""
         saves = [] if self.kind == "noise" else self._probe_lines(".save")
@@ -99,7 +113,8 @@ class Deck:
             ".control",
             "* Fail rather than take an unsettled transient for the operating point.",
             NO_TRANSIENT_FALLBACK,
-            self.analysis,
+            *[PHASES_IN_DEGREES] * bool(self.measures),
+            self.command(),
             "if $sim_status = 0",
             *(f"  {line}" for line in self._output_lines()),
             "  quit 0",

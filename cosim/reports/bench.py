@@ -1,6 +1,8 @@
-"""A bench's waveform plots and decks."""
+"""A bench's waveform plots, decks and rawfiles."""
 
+from cosim.circuits.deck import deck_files
 from cosim.experiments.bench import BenchResult
+from cosim.reports.rawfile import rawfile
 from cosim.reports.report import Files, Report
 
 STYLES = {"line": "-", "dashed": "--", "points": "o"}
@@ -9,8 +11,9 @@ STYLES = {"line": "-", "dashed": "--", "points": "o"}
 class BenchReport(Report[BenchResult]):
     def files(self) -> Files:
         files: Files = {"waveforms.png": self._waveforms()} if self.result.panels else {}
-        for deck in self.result.decks:
-            files |= deck.files()
+        files.update(deck_files(self.result.decks))
+        for deck, solution in zip(self.result.decks, self.result.solutions, strict=True):
+            files[f"{deck.name}.raw"] = rawfile(deck, solution)
         return files
 
     def _waveforms(self) -> bytes:

@@ -1,12 +1,13 @@
 """Running a deck's analysis, and deciding from its results whether it worked."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from cosim.circuits.deck import Deck, spice_number
+from cosim.circuits.deck import PHASES_IN_DEGREES, Deck, spice_number
 from cosim.spice.failures import Failure, reported, time_limit
 from cosim.spice.pool import borrowed_worker
 
@@ -25,13 +26,15 @@ class Solution:
 
     `scale` is the time, the frequency or the fastest swept value, and [0] for `op`. `seconds` is the time
     in the analysis, without loading. `point_seconds` splits that of a `dc` sweep by point, with set-up and
-    matrix ordering in the first. It is empty for other analyses.
+    matrix ordering in the first. It is empty for other analyses. `measures` has the results of the
+    deck's `.measure` lines, with NaN for each that failed.
     """
 
     vectors: Mapping[str, np.ndarray]
     scale: np.ndarray
     seconds: float
     point_seconds: np.ndarray
+    measures: Mapping[str, float] = field(default_factory=dict)
 
     def __getitem__(self, probe: str) -> np.ndarray:
         return self.vectors[probe.lower()]
@@ -44,7 +47,9 @@ def simulate(deck: Deck, timeout: float | None = None) -> Solution:
     with borrowed_worker() as worker:
         try:
             worker.load(deck, limit)
-            reply = worker.ask(("analyse", _command(deck), names + scale_names, deck.kind == "dc"), limit)
+            if deck.measures:
+                worker.ask(("command", PHASES_IN_DEGREES), limit)
+            reply = worker.ask(("analyse", deck.command(), names + scale_names, deck.kind == "dc"), limit)
             found = reply["vectors"]
             scale = next((found[name].real for name in scale_names if name in found), np.zeros(1))
             if not (reply["finished"] and _reaches_end(deck, scale)):
@@ -53,10 +58,13 @@ def simulate(deck: Deck, timeout: float | None = None) -> Solution:
             values = [found.get(name, np.array(np.nan)) for name in names]
             require_finite(deck.probes, [np.isfinite(value).all() for value in values])
             worker.ask(("unload",), limit)
+            measures = {name: _measured(name, reply["output"]) for name in deck.measures}
+            if any(map(math.isnan, measures.values())):
+                worker.close()  # The parameter that it left undefined could break the next circuit.
         except Failure as failure:
             raise reported(failure, worker.complaints(), deck) from None
     vectors = dict(zip(map(str.lower, deck.probes), values, strict=True))
-    return Solution(vectors, scale, reply["seconds"], reply["point_seconds"])
+    return Solution(vectors, scale, reply["seconds"], reply["point_seconds"], measures)
 
 
 def vector_names(probes: Sequence[str]) -> list[str]:
@@ -71,13 +79,10 @@ def require_finite(probes: Sequence[str], finite: Sequence[np.bool_] | np.ndarra
         raise Failure(f"gave no finite value for {probes[int(np.argmin(finite))]}")
 
 
-def _command(deck: Deck) -> str:
-    """The analysis, with each sweep ending half a step late: ngspice's rounding can lose the last point."""
-    sweeps = [
-        f"{sweep.source} {sweep.start!r} {sweep.start + (sweep.points - 0.5) * sweep.step!r} {sweep.step!r}"
-        for sweep in deck.sweeps()
-    ]
-    return " ".join(["dc", *sweeps]) if sweeps else deck.analysis
+def _measured(name: str, output: str) -> float:
+    """ngspice prints `name = value`, and for a measure that failed nothing or a word."""
+    found = re.search(rf"^{re.escape(name)} *= *([+-]?\d\S*)", output, re.MULTILINE | re.IGNORECASE)
+    return float(found[1]) if found else math.nan
 
 
 def _reaches_end(deck: Deck, scale: np.ndarray) -> bool:

@@ -40,6 +40,7 @@ class Worker:
         environment = os.environ | {
             "NGSPICE_LIBRARY_PATH": str(library).replace("{", "{{").replace("}", "}}"),  # PySpice formats it
             "SPICE_USERINIT_DIR": str(self.folder),
+            "NGSPICE_MEAS_PRECISION": "9",
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
         }

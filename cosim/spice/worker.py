@@ -88,19 +88,22 @@ class Simulator(NgSpiceShared):
     def unload(self) -> None:
         self.command("destroy all")
         self.command("remcirc")
+        self.command("unset units")
         self.library.ngSpice_Command(ffi.NULL)  # frees the record of past commands
 
     def analyse(self, analysis: str, names: list[str], timed: bool) -> dict[str, Any]:
-        """Run the loaded circuit. Gives those of the named vectors that exist, and the time taken."""
+        """Run the loaded circuit. Gives those of the named vectors that exist, its output and its time."""
         stamps = [time.perf_counter()]
         self.on_point = (lambda _: stamps.append(time.perf_counter())) if timed else None
         self.command("set sim_status=1")
         self.command(analysis)
         seconds = time.perf_counter() - stamps[0]
+        output = self.stdout
         self.command("echo $sim_status")
         return {
             "finished": self.printed.strip() == "0",
             "vectors": self.vectors(set(names)),
+            "output": output,
             "seconds": seconds,
             "point_seconds": np.diff(stamps),
         }

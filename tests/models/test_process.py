@@ -109,13 +109,13 @@ FETS = """\
 .model nch.1 nmos level=54 version=4.8 lmin=0.1u lmax=1u wmin=0.2u wmax=20u vth0={vt(0.4)}
 .model nch.2 nmos level=54 version=4.8 lmin=1u lmax=10u wmin=0.2u wmax=20u vth0='vt(0.5)'
 .model pch pmos (level=1 vto={-vt(0.5)} kp=40u)
-.model unused nmos level=54 vth0={never_defined}
+.model unused nmos level=54 version=4.8 vth0={never_defined}
 .subckt nmac d g s b w=1 l=1
 .param extra = 0.02 / sqrt(w*l) + agauss(0, 0.1, 1)*RANDOM
 .model core nmos level=49 version=3.3 vth0={vt(0.4) + extra}
 rd d inner {100/w}
 .if (l > 1)
-m1 inner g s b core w={w} l={l} ad={w*0.3}
+m1 inner g s b core w={w} l={l} ad={w*0.3} pd={w+0.6} ps={w+0.6}
 .else
 m1 inner g s b nch w={w} l={l} delvto=0.01 m=2
 .endif

@@ -89,10 +89,10 @@ def option(name: str, *environments: Environment) -> float | None:
 
 
 def choose_bin(owner: Environment, name: str, w: float, length: float) -> Statement:
-    """The card that covers a size in metres. On a shared edge the last one wins, as in ngspice."""
+    """The card that covers a size in metres. On a shared edge the first one wins, as in ngspice."""
     bins = owner.scope.models[name]
     ranges = []
-    for statement in [bins[name]] if name in bins else reversed(bins.values()):
+    for statement in [bins[name]] if name in bins else bins.values():
         values = _parts(statement)[1]
         limits = [
             owner.number(Formula(values.get(key, str(int("max" in key))), statement)) for key in _LIMITS

@@ -1,6 +1,7 @@
 """What a model file defines, by name. Models and values stay unparsed until something uses them."""
 
 import re
+import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from cosim.models.spice.statements import Reader, Statement, split_statements, stamp
 
-CACHED_LIBRARIES = 8
+CACHED_LIBRARIES = 32
 # A file's clock ticks coarsely, so a file this fresh could change again and keep its stamp.
 SETTLING_NANOSECONDS = 2 * 10**9
 
@@ -132,17 +133,28 @@ def parse_definitions(text: str, file: str) -> Scope:
 
 
 _cache: dict[tuple[Path, str | None], tuple[dict[Path, tuple[int, ...]], Scope]] = {}
+_reading = threading.Lock()  # Threads that want the same library wait for one reading of it.
 
 
 def read_definitions(path: Path, corner: str | None = None) -> Scope:
     """The definitions of a file, or of one of its corners. It is read again only if any part has changed."""
+    return _read(path, corner)[1]
+
+
+def source_files(path: Path, corner: str | None = None) -> list[Path]:
+    """The file, then every file that it, or that corner of it, pulls in."""
+    return list(dict.fromkeys(file.resolve() for file in _read(path, corner)[0]))
+
+
+def _read(path: Path, corner: str | None) -> tuple[dict[Path, tuple[int, ...]], Scope]:
     key = (path.absolute(), corner)
-    if (cached := _cache.get(key)) and all(stamp(file) == marks for file, marks in cached[0].items()):
-        return cached[1]
-    reader, settled = Reader(), time.time_ns() - SETTLING_NANOSECONDS
-    scope = _collect(reader.read(*key))
-    if all(marks[0] < settled for marks in reader.stamps.values()):
-        if len(_cache) >= CACHED_LIBRARIES:
-            _cache.pop(next(iter(_cache)), None)
-        _cache[key] = (reader.stamps, scope)
-    return scope
+    with _reading:
+        if (cached := _cache.get(key)) and all(stamp(file) == marks for file, marks in cached[0].items()):
+            return cached
+        reader, settled = Reader(), time.time_ns() - SETTLING_NANOSECONDS
+        result = reader.stamps, _collect(reader.read(*key))
+        if all(marks[0] < settled for marks in reader.stamps.values()):
+            if len(_cache) >= CACHED_LIBRARIES:
+                del _cache[next(iter(_cache))]
+            _cache[key] = result
+        return result

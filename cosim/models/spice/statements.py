@@ -38,6 +38,8 @@ class Statement:
     def parts(self) -> tuple[list[str], dict[str, str]]:
         """The positional fields, keyword first, and the `name = value` pairs after them."""
         head, *pairs = _ASSIGNMENT.split(text := self.text())
+        if not _FIELD.search(head):
+            raise self.error("a line must start with an element's name or a keyword, and then a space")
         if pairs and head.count("(") > head.count(")") and text.endswith(")"):
             pairs[-1] = pairs[-1][:-1]
         values = {name: value.strip(" \t,") for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
