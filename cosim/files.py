@@ -31,6 +31,17 @@ def write_atomically(path: Path | str, data: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
+def write_new(path: Path, data: bytes) -> None:
+    """Write a file, unless it is there already. One with other contents is refused."""
+    with _refusing(path):
+        if not os.path.lexists(path):
+            write_atomically(path, data)
+        elif not path.is_file() or path.read_bytes() != data:
+            raise InputError(
+                f"{path} exists and differs, so it was left as it is.", hint="Move or rename it first."
+            )
+
+
 def check_writable(folder: Path | str) -> None:
     """Refuse, before any work is done, a folder that results could not go to. Leaves nothing behind."""
     folder = Path(folder)
@@ -43,11 +54,12 @@ def check_writable(folder: Path | str) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
 
 
-def write_results(folder: Path | str, files: Mapping[str, bytes | str]) -> Path:
+def write_results(folder: Path | str, files: Mapping[str, bytes | str], keep: bool = False) -> Path:
     """Write a set of files in place of the set that cosim last wrote there, and return its folder.
 
     A manifest of hashes tells which files are cosim's and unchanged. Only those are replaced, or removed
     when the new set lacks them. If any other is in the way, the whole set goes to FOLDER-2, FOLDER-3, ...
+    With `keep`, none is removed.
     """
     folder = Path(folder)
     contents = {str(name): data.encode() if isinstance(data, str) else data for name, data in files.items()}
@@ -58,7 +70,7 @@ def write_results(folder: Path | str, files: Mapping[str, bytes | str]) -> Path:
         for target in _candidates(folder):
             owned = _owned_files(target)
             if owned is not None and all(name in owned or _is_free(target, name) for name in contents):
-                _replace_set(target, owned, contents)
+                _replace_set(target, owned, contents, keep)
                 break
     return target
 
@@ -95,8 +107,8 @@ def _owned_files(folder: Path) -> dict[str, str] | None:
     return None if manifest.is_symlink() else owned
 
 
-def _replace_set(folder: Path, owned: dict[str, str], contents: dict[str, bytes]) -> None:
-    new = {name: _hash(data) for name, data in contents.items()}
+def _replace_set(folder: Path, owned: dict[str, str], contents: dict[str, bytes], keep: bool) -> None:
+    new = (owned if keep else {}) | {name: _hash(data) for name, data in contents.items()}
     # Listing both versions first lets the next run recognise whatever an interrupted one leaves.
     _write_manifest(folder, owned, new)
     for name, data in contents.items():

@@ -15,6 +15,10 @@ def shipped(folder: Literal["netlists", "studies", "veriloga"]) -> Path:
     return (installed if installed.is_dir() else _PACKAGE.parent) / folder
 
 
+def studies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("studies").glob("*.cosim"))}
+
+
 def cache_folder() -> Path:
     """The root of the cache, which `COSIM_CACHE` moves. It may not exist yet."""
     return Path(os.environ.get("COSIM_CACHE") or user_cache_path("cosim")).expanduser().absolute()

@@ -4,7 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar
+from numbers import Integral
+from typing import Self, TypeVar
+
+from cosim.errors import InputError
+
+MOST_JOBS = 1024
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -23,6 +28,16 @@ def silent(stage: str, done: int, total: int) -> None:
 class Session:
     jobs: int = field(default_factory=available_cores)
     progress: Progress = silent
+    audit: bool = True  # off only for the points of a sweep that are not among its audited ones
+
+    @classmethod
+    def of(cls, jobs: int | None, progress: Progress) -> Self:
+        """With the user's number of jobs, or all cores."""
+        if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MOST_JOBS):
+            raise InputError(
+                f"The number of jobs must be a whole number from 1 to {MOST_JOBS}, not {jobs!r}."
+            )
+        return cls(jobs or available_cores(), progress)
 
     def map(self, stage: str, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """Does the work on threads, which is enough: ngspice has its own processes and kernels free the GIL."""

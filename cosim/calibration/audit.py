@@ -46,6 +46,10 @@ class AuditedRead:
         return (self.modelled - self.measured) / max(np.abs(self.measured).max(), self.floor)
 
     @property
+    def error(self) -> float:
+        return float(np.abs(self.column_errors).max())
+
+    @property
     def pair_error(self) -> float:
         """Of the differences of columns 2j and 2j + 1, against the largest difference or the floor."""
         first = self.columns.start % 2
@@ -67,7 +71,7 @@ class Audit:
 
     @property
     def error(self) -> float:
-        return float(np.max([np.abs(read.column_errors).max() for read in self.reads]))
+        return float(np.max([read.error for read in self.reads]))
 
     @property
     def measures(self) -> dict[str, float]:

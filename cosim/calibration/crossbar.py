@@ -38,6 +38,14 @@ class Calibration:
         return {"device state": float(self.states.error), "selected cell": self.selected.error, **leaking}
 
     @property
+    def ranges(self) -> dict[str, dict[str, tuple[float, float]]]:
+        """Where each model holds: the least and greatest value of each quantity, by its unit."""
+        volts = self.selected.volts
+        conductances = {"S": (self.span.low, self.span.high)}
+        cell = conductances | {"V": (float(volts.min()) + 0.0, float(volts.max()) + 0.0)}
+        return {"device state": conductances, "selected cell": cell, "unselected cell": cell}
+
+    @property
     def technology(self) -> Technology:
         crossbar = self.crossbar
         return Technology(

@@ -35,8 +35,7 @@ def block_file(name: str) -> dict[str, str]:
 
 
 def process_file(process: Process, sizes: Iterable[Size]) -> dict[str, str]:
-    names = {kind: name for kind, name in (("nfet", process.nmos), ("pfet", process.pmos)) if name}
-    return {"process.lib": process_text(process.library, process.corner, names, sizes)}  # type: ignore[arg-type]
+    return {"process.lib": process_text(process.library, process.corner, process.transistors(), sizes)}
 
 
 def memory_file(device: Device, driven: bool = False) -> dict[str, str]:

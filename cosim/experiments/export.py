@@ -1,20 +1,47 @@
 """The deck of a block, for a designer to read and run."""
 
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
 import numpy as np
 
+from cosim.benches import plan_bench
 from cosim.calibration.crossbar import needed_range
 from cosim.calibration.states import state_map
 from cosim.circuits.array import Tile, array_deck, cut
-from cosim.circuits.deck import Deck
+from cosim.circuits.deck import Deck, _with_renamed, deck_files
 from cosim.datasets import load_dataset
-from cosim.design import Block, Crossbar, Design, Perceptron, Train
-from cosim.networks.perceptron import Network
+from cosim.design import Bench, Block, Crossbar, Design, Perceptron, Train
+from cosim.errors import InputError
+from cosim.experiments.operands import checked_conductances, checked_inputs
 
 
-def block_deck(design: Design, block: Block) -> Deck:
+def block_decks(design: Design, block: Block, conductances: Any = None, inputs: Any = None) -> Sequence[Deck]:
+    """The block's own deck, then any others that it runs."""
+    if conductances is not None:
+        crossbar, matrix = design.get(block.name, Crossbar), checked_conductances(conductances)
+        vectors = checked_inputs(crossbar, np.ones(len(matrix)) if inputs is None else inputs, len(matrix))
+        return [_matrix_deck(block.name, crossbar, [matrix], [vectors])]
+    if inputs is not None:
+        raise InputError("Inputs need conductances to go with them.")
+    if isinstance(block, Bench):
+        return plan_bench(block).decks
+    if isinstance(block, Crossbar | Perceptron | Train):
+        return [_network_deck(design, block)]
+    hint = "Name a crossbar, a network, a training run or a bench. For one point of a sweep, add its --set."
+    raise block.error("", "it has no deck of its own", hint)
+
+
+def export_files(decks: Sequence[Deck]) -> dict[str, str]:
+    """Each include is named after its deck, so that the decks of several blocks can share a folder."""
+    return deck_files(reduce(_with_renamed, deck.includes, deck) for deck in decks)
+
+
+def _network_deck(design: Design, block: Crossbar | Perceptron | Train) -> Deck:
     """A network's arrays as they stand before training, reading one image."""
-    if not isinstance(block, Crossbar | Perceptron | Train):
-        raise block.error("", "it has no circuit of its own", "Name a crossbar, a network or an experiment.")
+    from cosim.networks.perceptron import Network
+
     network = _network_of(design, block)
     if not network.crossbar:
         raise network.error("", "it has no crossbar, so it has no circuit")
@@ -25,7 +52,7 @@ def block_deck(design: Design, block: Block) -> Deck:
     else:
         image = np.full((1, network.sizes[0]), 255, np.uint8)
     ideal = Network(network, training.seed if training else 0)
-    return matrix_deck(block.name, network.crossbar, ideal.conductances, ideal.layer_inputs(image))
+    return _matrix_deck(block.name, network.crossbar, ideal.conductances, ideal.layer_inputs(image))
 
 
 def _network_of(design: Design, block: Crossbar | Perceptron | Train) -> Perceptron:
@@ -44,7 +71,7 @@ def _network_of(design: Design, block: Crossbar | Perceptron | Train) -> Percept
     return users[0]
 
 
-def matrix_deck(name: str, crossbar: Crossbar, layers: list[np.ndarray], inputs: list[np.ndarray]) -> Deck:
+def _matrix_deck(name: str, crossbar: Crossbar, layers: list[np.ndarray], inputs: list[np.ndarray]) -> Deck:
     """Each layer's conductances[row, column] in siemens, read with its inputs[vector, row]."""
     every_cell = np.concatenate([matrix.ravel() for matrix in layers])
     state_of = state_map(crossbar.device, crossbar.process, *needed_range(crossbar, every_cell))

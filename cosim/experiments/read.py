@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
@@ -10,20 +9,20 @@ from cosim.calibration.audit import READS_PER_MOMENT, Audit, audit, capture, mom
 from cosim.calibration.crossbar import calibrate, needed_range
 from cosim.calibration.fast_array import FastArray
 from cosim.calibration.states import state_map
-from cosim.design import Crossbar, Fidelity
-from cosim.errors import InputError
+from cosim.design import Crossbar
+from cosim.language.selection import checked_option
 from cosim.networks.arrays import Array, IdealArray, SpiceArray
 from cosim.session import Session
 
-MOST_CELLS = 40_000_000
 CELL_READS_PER_JOB = 50_000_000
 
 
 @dataclass(frozen=True)
 class ReadResult:
-    """`currents[vector, column]` is in amperes. NumPy takes the result itself as that array."""
-
-    currents: np.ndarray
+    crossbar: Crossbar
+    fidelity: str
+    seed: int
+    currents: np.ndarray  # [vector, column] in amperes
     solve_seconds: float
     audit: Audit | None = None
 
@@ -35,20 +34,18 @@ class ReadResult:
     def passed(self) -> bool:
         return not self.audit or self.audit.error <= self.audit.tolerance
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.currents, dtype, copy=copy)
-
 
 def run_read(
     crossbar: Crossbar,
     conductances: np.ndarray,
     inputs: np.ndarray,
-    fidelity: Fidelity,
+    fidelity: str,
     seed: int,
     session: Session,
 ) -> ReadResult:
-    """The matrices have passed `checked_conductances` and `checked_inputs`."""
-    if fidelity == "calibrated":
+    """The matrices come from `cosim.experiments.operands`."""
+    checked_option("seed", seed)
+    if checked_option("fidelity", fidelity) == "calibrated":
         return _read_calibrated(crossbar, conductances, inputs, seed, session)
     array: Array = IdealArray()
     if fidelity == "spice":
@@ -57,7 +54,7 @@ def run_read(
     started = perf_counter()
     array.write(conductances / crossbar.device.g_max)
     currents = array.read(inputs) * (crossbar.read * crossbar.device.g_max)
-    return ReadResult(currents, perf_counter() - started)
+    return ReadResult(crossbar, fidelity, seed, currents, perf_counter() - started)
 
 
 def _read_calibrated(
@@ -78,7 +75,8 @@ def _read_calibrated(
         capture(array, f"input {' and '.join(map(str, chosen + 1))}", scaled, inputs[chosen])
         for chosen in _audited_vectors(crossbar, currents, conductances.size, seed)
     ]
-    return ReadResult(currents, seconds, audit(calibration, moments, seed, session))
+    audited = audit(calibration, moments, seed, session)
+    return ReadResult(crossbar, "calibrated", seed, currents, seconds, audited)
 
 
 def _audited_vectors(crossbar: Crossbar, currents: np.ndarray, cells: int, seed: int) -> list[np.ndarray]:
@@ -95,47 +93,3 @@ def _audited_vectors(crossbar: Crossbar, currents: np.ndarray, cells: int, seed:
     # With few vectors, the rest of the budget goes to other tiles or strips.
     in_one_deck = cells <= crossbar.audit_cells and not crossbar.tile
     return groups if in_one_deck else [groups[at % len(groups)] for at in range(count)]
-
-
-def _as_matrix(what: str, values: Any) -> np.ndarray:
-    try:
-        matrix = np.asarray(values)
-    except ValueError:
-        raise InputError(f"The rows of the {what} differ in length.") from None
-    if matrix.dtype.kind not in "biuf" or matrix.ndim not in (1, 2) or not matrix.size:
-        raise InputError(
-            f"The {what} must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}."
-        )
-    return np.atleast_2d(matrix)
-
-
-def _require(what: str, matrix: np.ndarray, valid: np.ndarray, rule: str) -> None:
-    if not valid.all():
-        row, column = np.unravel_index(np.argmin(valid), valid.shape)
-        raise InputError(
-            f"The {what} have {matrix[row, column]:g} in row {row + 1}, column {column + 1}: {rule}."
-        )
-
-
-def checked_conductances(values: Any) -> np.ndarray:
-    matrix = _as_matrix("conductances", values)
-    if matrix.size > MOST_CELLS:
-        raise InputError(f"{matrix.size:,} cells are more than the limit of {MOST_CELLS:,}.")
-    _require("conductances", matrix, (matrix >= 0) & (matrix <= 1), "each must be in siemens, from 0 to 1")
-    return matrix.astype(float)
-
-
-def checked_inputs(crossbar: Crossbar, values: Any, rows: int) -> np.ndarray:
-    matrix = _as_matrix("inputs", values)
-    if matrix.shape[1] != rows:
-        turned = "Inputs are one vector a line: transpose them." if len(matrix) == rows else None
-        raise InputError(
-            f"An input has {matrix.shape[1]} values, but the conductances have {rows} rows.", hint=turned
-        )
-    if crossbar.drive == "gates":
-        _require("inputs", matrix, (matrix == 0) | (matrix == 1), "with 'drive = gates' each must be 0 or 1")
-    else:
-        _require(
-            "inputs", matrix, (matrix >= 0) & (matrix <= 1), "each must be from 0 to 1, as a share of 'read'"
-        )
-    return matrix

@@ -45,7 +45,7 @@ def run_train(block: Train, session: Session) -> TrainResult:
         "test_samples": run.test_samples,
         "train_seconds": run.seconds,
     }
-    audited = audit(calibration, run.moments, block.seed, session) if calibration else None
+    audited = audit(calibration, run.moments, block.seed, session) if calibration and session.audit else None
     if audited:
         measures |= audited.measures | {"speedup": audited.spice_seconds / (run.seconds / run.steps)}
     return TrainResult(

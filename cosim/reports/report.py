@@ -1,10 +1,12 @@
 """What is shown and saved for any experiment. Each kind of experiment adds to it."""
 
+import io
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
@@ -39,6 +41,11 @@ def json_measures(measures: Mapping[str, float]) -> dict[str, float | None]:
     return {name: json_number(value) for name, value in measures.items()}
 
 
+def matrix_csv(matrix: np.ndarray) -> str:
+    np.savetxt(text := io.StringIO(), matrix + 0.0, "%.9g", ",")
+    return text.getvalue()
+
+
 @dataclass(frozen=True)
 class Report(Generic[Kind]):
     result: Kind
@@ -56,14 +63,17 @@ class Report(Generic[Kind]):
             }
             for verdict in self.result.checks
         ]
-        return {"passed": self.result.passed, "checks": checks, "measures": json_measures(self.result.measures)}
+        seed, measures = getattr(self.result.experiment, "seed", None), json_measures(self.result.measures)
+        return {"passed": self.result.passed, "checks": checks, "measures": measures, "seed": seed}
 
     def summary(self) -> Iterator[RenderableType]:
         """What the terminal shows under the experiment's heading."""
         result, rows = self.result, table("Measure", "Value", "Limit", "")
         for name, measure in result.experiment.measures().items():
             value = result.measures.get(name)
-            shown = "not measured" if value is None or math.isnan(value) else format_quantity(value, measure.unit)
+            shown = (
+                "not measured" if value is None or math.isnan(value) else format_quantity(value, measure.unit)
+            )
             verdicts = [verdict for verdict in result.checks if verdict.check.measure == name]
             for verdict in verdicts:
                 limit = verdict.check.text.removeprefix(name).strip()

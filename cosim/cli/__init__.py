@@ -1,0 +1,14 @@
+"""The command line. It parses arguments, calls the Python interface, and prints."""
+
+import sys
+
+from cosim.cli.commands import app
+from cosim.errors import CosimError
+
+
+def main() -> None:
+    try:
+        app()
+    except CosimError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,0 +1,78 @@
+"""Each model of a calibration against ngspice."""
+
+from typing import Any
+
+import numpy as np
+
+from cosim.calibration.cells import CellTable
+from cosim.calibration.crossbar import Calibration
+from cosim.reports.report import Files
+
+RANGE_NAMES = {"S": "conductance", "V": "voltage", "A": "current"}
+
+
+def calibration_document(calibration: Calibration) -> dict[str, Any]:
+    models = {
+        model: {
+            "error": error,
+            "range": {RANGE_NAMES[unit]: ends for unit, ends in calibration.ranges[model].items()},
+        }
+        for model, error in calibration.errors.items()
+    }
+    assumed = calibration.crossbar.device.compile().assumed
+    return {
+        "key": calibration.key,
+        "error": max(calibration.errors.values()),
+        "models": models,
+        "assumed": assumed,
+    }
+
+
+def calibration_files(calibration: Calibration) -> Files:
+    files: Files = {"device_state.png": _state_plot(calibration)}
+    for name, cell in (("selected", calibration.selected), ("unselected", calibration.leaking)):
+        if cell:
+            files[f"{name}_cell.png"] = _cell_plot(calibration, name, cell)
+    return files
+
+
+def _state_plot(calibration: Calibration) -> bytes:
+    from cosim.reports.plotting import label_axis, panels, png
+
+    device, states = calibration.crossbar.device, calibration.states
+    figure, [plot] = panels(f"Device {device.name}", 1)
+    between = np.linspace(states.conductances[0], states.conductances[-1], 400)
+    every = max(1, len(states.states) // 40)
+    plot.plot(states(between), between, label="fast model")
+    plot.plot(states.states[::every], states.conductances[::every], "o", markersize=3.5, label="ngspice")
+    plot.axhspan(device.g_min, device.g_max, color="grey", alpha=0.12, label="g_min to g_max")
+    label_axis(plot.xaxis, f"State '{device.compile().states[0].name}'")
+    label_axis(plot.yaxis, "Conductance at 0.1 V", "S")
+    plot.locator_params("x", nbins=6)
+    plot.legend(fontsize="small")
+    return png(figure)
+
+
+def _cell_plot(calibration: Calibration, name: str, cell: CellTable) -> bytes:
+    from matplotlib.ticker import EngFormatter
+
+    from cosim.reports.plotting import label_axis, panels, png
+
+    crossbar = calibration.crossbar
+    figure, (currents, errors) = panels(f"Crossbar {crossbar.name}: the {name} cell, at held-out points", 2)
+    volts, conductances = np.broadcast_arrays(cell.volts[:, np.newaxis], cell.conductances)
+    dots = currents.scatter(volts, cell.measured, s=14, c=conductances, label="ngspice")
+    currents.plot(volts.ravel(), cell.modelled.ravel(), ".", color="white", markersize=1.5)
+    currents.plot([], [], "o", color="white", markeredgecolor="grey", markersize=3, label="fast model")
+    currents.legend(fontsize="small")
+    errors.scatter(volts, np.maximum(cell.errors, 1e-9), s=5, c=conductances)
+    errors.axhline(crossbar.audit_tolerance, color="C3", linestyle="--", label="tolerance")
+    errors.set(yscale="log", ylim=(crossbar.audit_tolerance / 1e4, crossbar.audit_tolerance * 5))
+    errors.legend(fontsize="small", loc="upper right")
+    figure.colorbar(dots, ax=errors, label="Conductance", format=EngFormatter("S"))
+    for plot in (currents, errors):
+        label_axis(plot.xaxis, "Voltage across the cell", "V")
+        plot.locator_params("x", nbins=5)
+    label_axis(currents.yaxis, "Current", "A")
+    label_axis(errors.yaxis, "Error", "%")
+    return png(figure)

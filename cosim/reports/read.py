@@ -1,0 +1,34 @@
+"""The currents of a read."""
+
+from typing import Any
+
+from cosim.design import format_quantity
+from cosim.experiments.read import ReadResult
+from cosim.reports.audit import audit_document, audit_plot
+from cosim.reports.report import Files, matrix_csv
+
+
+def read_document(result: ReadResult) -> dict[str, Any]:
+    """All but the currents."""
+    measures = {"solve_seconds": result.solve_seconds, "audit_error": None}
+    measures |= result.audit.measures if result.audit else {}
+    settings = {"passed": result.passed, "fidelity": result.fidelity, "seed": result.seed}
+    return measures | settings | audit_document(result.audit)
+
+
+def read_summary(result: ReadResult) -> str:
+    seconds = format_quantity(result.solve_seconds, "s", 3)
+    text = f"{len(result.currents):,} read(s) in {seconds} at the fidelity '{result.fidelity}'."
+    if audit := result.audit:
+        error, covered = format_quantity(audit.error, "%", 2), format_quantity(audit.coverage, "%", 3)
+        text += f" Audit: {error} from ngspice at worst, in {len(audit.reads)} read(s) over {covered} of the cells."
+    return text
+
+
+def currents_csv(result: ReadResult) -> str:
+    return matrix_csv(result.currents)
+
+
+def read_files(result: ReadResult) -> Files:
+    plots = {"audit.png": audit_plot(result.crossbar.name, result.audit)} if result.audit else {}
+    return {"currents.csv": currents_csv(result), **plots}

@@ -1,0 +1,82 @@
+"""A training run: its learning curve, weights and audit."""
+
+import io
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
+
+from cosim.experiments.train import TrainResult
+from cosim.reports.audit import audit_document, audit_plot
+from cosim.reports.calibration import calibration_document
+from cosim.reports.report import Files, Report, matrix_csv
+
+MOST_WEIGHT_MAPS = 30
+
+
+class TrainReport(Report[TrainResult]):
+    def document(self) -> dict[str, Any]:
+        result, block = self.result, self.result.experiment
+        calibration = {"calibration": calibration_document(result.calibration)} if result.calibration else {}
+        settings = {"fidelity": block.fidelity, "dataset": block.dataset}
+        return super().document() | settings | calibration | audit_document(result.audit)
+
+    def summary(self) -> Iterator[RenderableType]:
+        block = self.result.experiment
+        sizes = "-".join(map(str, block.network.sizes))
+        yield Text(f"{block.network.name} ({sizes}) on {block.dataset}, {block.fidelity}, seed {block.seed}")
+        yield from super().summary()
+
+    def files(self) -> Files:
+        result = self.result
+        files: Files = {
+            "learning_curve.png": self._curve_plot(),
+            "learning_curve.csv": "samples,accuracy\n" + matrix_csv(result.curve),
+            "weights.png": self._weight_plot(),
+        }
+        for name, layers in (("weights", result.weights), ("conductances", result.conductances)):
+            for depth, matrix in enumerate(layers):
+                np.save(buffer := io.BytesIO(), matrix)
+                files[f"{name}_{depth}.npy" if len(layers) > 1 else f"{name}.npy"] = buffer.getvalue()
+        if result.audit:
+            files["audit.png"] = audit_plot(result.experiment.name, result.audit)
+        return files
+
+    def _curve_plot(self) -> bytes:
+        from cosim.reports.plotting import label_axis, panels, png
+
+        block, (samples, accuracy) = self.result.experiment, self.result.curve.T
+        figure, [plot] = panels(f"{block.name}: {block.dataset}, {block.fidelity}", 1)
+        plot.plot(samples, accuracy, "o-" if len(samples) < 50 else "-", markersize=4, clip_on=False)
+        limits = [check for check in block.checks if check.measure == "accuracy"]
+        for check in limits:
+            plot.axhline(check.limit, color="C3", linestyle="--", label=check.text)
+        if limits:
+            plot.legend(fontsize="small", loc="lower right")
+        lowest = min(accuracy.min(), *(check.limit for check in limits), 1)
+        plot.set(xlim=(0, samples[-1]), ylim=(max(0, lowest - 0.1), 1))
+        plot.xaxis.set_major_formatter("{x:,.0f}")
+        plot.locator_params("x", nbins=6, integer=True)
+        label_axis(plot.xaxis, "Training samples")
+        label_axis(plot.yaxis, "Test accuracy", "%")
+        return png(figure)
+
+    def _weight_plot(self) -> bytes:
+        """Each neuron of the first layer, as an image of its weights."""
+        from cosim.reports.plotting import panels, png
+
+        maps = self.result.weights[0][:-1].T[:MOST_WEIGHT_MAPS]
+        side, across = math.isqrt(maps.shape[1]), 5 if len(maps) <= 15 else 10
+        neuron = "class" if len(self.result.weights) == 1 else "hidden"
+        figure, axes = panels(f"{self.result.experiment.name}: trained weights", len(maps), across)
+        figure.set_size_inches(10.4, 9.4 / across * 1.15 * math.ceil(len(maps) / across) + 0.4)
+        reach = float(np.abs(maps).max()) or 1
+        for index, (plot, weights) in enumerate(zip(axes, maps, strict=True)):
+            image = plot.imshow(weights.reshape(side, -1), cmap="RdBu_r", vmin=-reach, vmax=reach)
+            plot.set_title(f"{neuron} {index}", fontsize="small")
+            plot.set(xticks=[], yticks=[])
+        figure.colorbar(image, ax=axes, label="Weight")
+        return png(figure)
