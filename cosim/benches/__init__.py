@@ -6,6 +6,8 @@ from typing import Any
 
 from cosim.benches.amplifier import plan_amplifier_ac
 from cosim.benches.neuron import plan_firing, plan_threshold
+from cosim.benches.device_storage import plan_read_disturb, plan_retention
+from cosim.benches.device_writes import plan_iv_loop, plan_pulse_train
 from cosim.benches.plan import Plan
 from cosim.circuits.variation import Variation
 from cosim.design.bench import Bench
@@ -13,6 +15,10 @@ from cosim.design.bench import Bench
 # By the test's keyword.
 PLANNERS: dict[str, Callable[[Any, Any, Variation], Plan]] = {
     # One line for each test.
+    "pulse_train": plan_pulse_train,
+    "iv_loop": plan_iv_loop,
+    "retention": plan_retention,
+    "read_disturb": plan_read_disturb,
     "amplifier_ac": plan_amplifier_ac,
     "threshold": plan_threshold,
     "firing": plan_firing,

@@ -1,0 +1,73 @@
+"""Pulses and reads for one cell, as a list of phases and as piecewise-linear sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim.circuits.probing import CONDUCTANCE_VOLTAGE
+from cosim.design.pulse import Pulse
+
+CORNERS_PER_LINE = 4
+
+
+@dataclass(frozen=True)
+class Phase:
+    """The lines take `edge` seconds to reach these levels, and keep them for `hold`.
+
+    `write` is a write pulse's amplitude and `read` a read voltage: at most one is not 0. `word` is the gate
+    voltage of the transistor that passes writes, or None where that is off.
+    """
+
+    edge: float
+    hold: float
+    word: float | None
+    write: float = 0.0
+    read: float = 0.0
+
+
+def measuring(edge: float, hold: float, word: float) -> Phase:
+    """A read at the voltage that defines conductance."""
+    return Phase(edge, hold, word, read=CONDUCTANCE_VOLTAGE)
+
+
+def pulse_train(pulses: Sequence[Pulse], gap: float, supply: float) -> list[Phase]:
+    """A read, and then each pulse followed by a read. The word line moves only between pulses."""
+    phases: list[Phase] = []
+    for pulse in pulses:
+        word = pulse.word or supply
+        # A word line that limits the write current is too low to read through.
+        read = measuring(pulse.edge, gap, max(word, supply))
+        phases = phases or [read]
+        settling = Phase(pulse.edge, gap, word)
+        phases += [settling] * (phases[-1].word != word)
+        phases.append(Phase(pulse.edge, pulse.width, word, write=pulse.amplitude))
+        phases += [settling] * (read.word != word)
+        phases.append(read)
+    return phases
+
+
+def unselected(phases: Sequence[Phase]) -> list[Phase]:
+    """The same pulses with the cell switched off, and with only the first and last reads reaching it."""
+    first, *middle, last = phases
+    off = [Phase(phase.edge, phase.hold, None, phase.write, phase.read) for phase in (first, *middle, last)]
+    return [first, *off, last]
+
+
+def corner_times(phases: Sequence[Phase]) -> np.ndarray:
+    """When each phase reaches its levels and when it ends, with a row for each. The first starts at 0."""
+    lengths = np.array([(phase.edge, phase.hold) for phase in phases])
+    lengths[0, 0] = 0
+    return np.cumsum(lengths).reshape(-1, 2)
+
+
+def waveform(phases: Sequence[Phase], levels: Sequence[float]) -> str:
+    """The value of a V source that has one level in each phase. PULSE and B sources lose short pulses."""
+    if len(set(levels)) == 1:
+        return f"{levels[0] + 0.0:.10g}"
+    values = np.repeat(levels, 2) + 0.0
+    flat = np.r_[False, (values[1:-1] == values[:-2]) & (values[1:-1] == values[2:]), False]
+    times = corner_times(phases).ravel()
+    corners = [f"{time:.15g} {value:.10g}" for time, value in zip(times[~flat], values[~flat], strict=True)]
+    starts = range(0, len(corners), CORNERS_PER_LINE)
+    return "PWL(" + "\n+ ".join("  ".join(corners[at : at + CORNERS_PER_LINE]) for at in starts) + ")"
