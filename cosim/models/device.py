@@ -1,6 +1,10 @@
 """A memory device as the rest of cosim sees it: its states, and three SPICE subcircuits."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+# Above zero only once a transient is under way. `time` will not do: a `dc` sweep sets it to the swept value.
+CLOCK = "v_transient node_transient 0 dc 0 pwl(0 0 1 1)"
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class DeviceModel:
     `frozen` holds the states at the instance parameters `state0`, `state1`.., for reads.
 
     `driven` takes each state as the voltage of a further, trailing port, which draws no current.
+
+    `parameters` holds the real-valued parameters that an instance of `dynamic` can set, with their values
+    in force. `assumed` names the parameters in force that the model marks as assumed.
     """
 
     name: str
@@ -36,8 +43,18 @@ class DeviceModel:
     dynamic: str
     frozen: str
     driven: str | None
+    parameters: Mapping[str, float] = field(default_factory=dict, hash=False)
 
     @staticmethod
     def state_node(index: int) -> str:
         """The node inside `dynamic` whose voltage to ground is that state."""
         return f"node_state{index}"
+
+
+def integrator(index: int, rate: str) -> list[str]:
+    """The elements that hold a state in `dynamic`, which also needs `CLOCK` once. `rate` is d(state)/dt."""
+    held = DeviceModel.state_node(index)
+    return [
+        f"c_state{index} {held} 0 1 ic={{state{index}}}",
+        f"b_state{index} 0 {held} i={{(pinned+v(node_transient)>0) ? {rate} : state{index}-v({held})}}",
+    ]

@@ -3,7 +3,13 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from cosim.errors import InputError
 from cosim.models.device import DeviceModel
+
+VERILOG_A_SUFFIXES = (".va", ".vams", ".v")
+MEMO_SIZE = 256
+
+_memo: dict[tuple, tuple[DeviceModel, dict[Path, bytes]]] = {}
 
 
 def load_device(
@@ -12,6 +18,30 @@ def load_device(
     state: Sequence[str],
     state_range: Sequence[tuple[float, float]],
 ) -> DeviceModel:
-    from cosim.models.spice.device import load_spice_device
+    """Read a Verilog-A module or a SPICE subcircuit. Each reader is imported only when it is needed."""
+    if path.suffix.lower() not in VERILOG_A_SUFFIXES:
+        from cosim.models.spice.device import SUFFIXES, load_spice_device
 
-    return load_spice_device(path, parameters, state, state_range)
+        if path.suffix.lower() not in SUFFIXES:
+            hint = f"Verilog-A ends in {', '.join(VERILOG_A_SUFFIXES)}, and SPICE in {', '.join(SUFFIXES)}."
+            raise InputError(f"the name {path.name!r} does not tell what kind of model it is", hint=hint)
+        return load_spice_device(path, parameters, state, state_range)
+
+    from cosim.models.veriloga import load_veriloga_device
+
+    key = (path, tuple(parameters.items()), tuple(state), tuple(map(tuple, state_range)))
+    entry = _memo.get(key)
+    if not entry or not _unchanged(entry[1]):
+        if len(_memo) >= MEMO_SIZE:
+            _memo.clear()
+        entry = _memo[key] = load_veriloga_device(path, parameters, state, state_range)
+    return entry[0]
+
+
+def _unchanged(files: Mapping[Path, bytes]) -> bool:
+    try:
+        return all(
+            path.stat().st_size == len(data) and path.read_bytes() == data for path, data in files.items()
+        )
+    except OSError:
+        return False
