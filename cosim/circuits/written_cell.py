@@ -10,16 +10,17 @@ from cosim.circuits.deck import Deck
 from cosim.circuits.parts import block_file, heading, number, process_file, section
 from cosim.circuits.pulses import Phase, corner_times, waveform
 from cosim.circuits.variation import Variation
-from cosim.design import Crossbar
+from cosim.design import Crossbar, Transistor
 from cosim.design.benches.device_cell import DEFAULT_SELECTOR
 from cosim.design.pulse import ThickTransistor
-from cosim.design.transistor import Channel
 from cosim.models import DeviceModel
 from cosim.models.process import Size
 
 # State equations need the tight truncation error. Gear's method does not ring after an edge.
 OPTIONS = "method=gear reltol=1e-4 trtol=1 abstol=1e-13 gmin=1e-15"
 FEWEST_STEPS = 50
+LONG_RUN = 1e4  # in lengths of its shortest edge
+STATE_FLOOR = 1e-3  # of a state's range: in a long run, a smaller state gets no tighter tolerance
 
 CURRENT = "i(v.xcell.vmeter)"
 TOP, BOTTOM = "v(xcell.top)", "v(xcell.drain)"
@@ -61,6 +62,10 @@ class WrittenCell:
         stop = corner_times(phases)[-1, 1]
         # ngspice merges corners that are closer than minbreak, which by default grows with the longest step.
         options = f"{OPTIONS} minbreak={shortest / 1000:.3g}"
+        if stop > LONG_RUN * shortest:
+            # Its shortest step grows too, and would not meet a tolerance that is relative to a state near 0.
+            smallest_range = min(each.high - each.low for each in self.model.states)
+            options += f" chgtol={STATE_FLOOR * smallest_range:.3g}"
         text = "\n".join(
             [
                 heading(
@@ -103,7 +108,7 @@ class WrittenCell:
     @cached_property
     def _files(self) -> dict[str, str]:
         access, gated = self.crossbar.access, self.model.gated
-        channels: dict[str, Channel | None] = {"access": access if gated else self.transistor or access}
+        channels = {"access": access if gated else self.transistor or access}
         if gated:
             channels["selector"] = self.transistor or DEFAULT_SELECTOR
         sizes = {name: _size(channel) for name, channel in channels.items() if channel}
@@ -135,5 +140,5 @@ class WrittenCell:
         return section(f"The {name} transistor", switch)
 
 
-def _size(channel: Channel) -> Size:
+def _size(channel: Transistor | ThickTransistor) -> Size:
     return Size("nfet_thick" if isinstance(channel, ThickTransistor) else "nfet", channel.w, channel.l)

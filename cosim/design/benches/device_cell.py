@@ -9,7 +9,6 @@ from cosim.design.block import Block, key
 from cosim.design.crossbar import Crossbar
 from cosim.design.kinds import Maybe, Number, Part
 from cosim.design.pulse import Pulse, ThickTransistor
-from cosim.design.transistor import Channel
 
 DEFAULT_SELECTOR = ThickTransistor(w=1e-6, l=0.5e-6)
 GENERIC_THICK_RATING = 5.0  # V
@@ -41,7 +40,7 @@ class CellTest(BenchTest):
     def validate_subject(self, subject: Block) -> None:
         assert isinstance(subject, Crossbar)
         process, gated = subject.process, subject.device.compile().gated
-        passing: Channel | None = self.transistor or (DEFAULT_SELECTOR if gated else subject.access)
+        passing = self.transistor or (DEFAULT_SELECTOR if gated else subject.access)
         thick = isinstance(passing, ThickTransistor)
         if self.transistor and not (gated or subject.access):
             raise self.error("transistor", f"the cells of {subject.title} have no transistor to replace")

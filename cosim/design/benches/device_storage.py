@@ -9,13 +9,13 @@ from cosim.design.benches.device_writes import PULSE_COUNT, SHARE, SIZE
 from cosim.design.block import Block, key
 from cosim.design.crossbar import Crossbar
 from cosim.design.experiment import Measure
-from cosim.design.kinds import Count, ListOf, Maybe, Number, Part
+from cosim.design.kinds import Count, ListOf, Maybe, Part
 from cosim.design.pulse import DURATION, VOLTAGE, Pulse
 
 
 @dataclass(frozen=True, kw_only=True)
 class Retention(CellTest):
-    """A cell decays from `g_max`. With `set`, others get a few or many pulses from `g_min`, and then decay."""
+    """A cell decays from `g_max`. With `set`, two more decay after few and many pulses from `g_min`."""
 
     keyword = "retention"
     MEASURES: ClassVar[Mapping[str, Measure]] = {
