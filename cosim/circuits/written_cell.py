@@ -1,5 +1,6 @@
 """One cell with its whole device model, under pulses and reads."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,8 @@ from cosim.models.process import Size
 OPTIONS = "method=gear reltol=1e-4 trtol=1 abstol=1e-13 gmin=1e-15"
 FEWEST_STEPS = 50
 LONG_RUN = 1e4  # in lengths of its shortest edge
-STATE_FLOOR = 1e-3  # of a state's range: in a long run, a smaller state gets no tighter tolerance
+STATE_FLOOR = 1e-3  # of a state's range
+_STORAGE = re.compile(r"^[cl]|\bddt\(", re.MULTILINE)  # what stores charge or flux in a subcircuit
 
 CURRENT = "i(v.xcell.vmeter)"
 TOP, BOTTOM = "v(xcell.top)", "v(xcell.drain)"
@@ -62,8 +64,9 @@ class WrittenCell:
         stop = corner_times(phases)[-1, 1]
         # ngspice merges corners that are closer than minbreak, which by default grows with the longest step.
         options = f"{OPTIONS} minbreak={shortest / 1000:.3g}"
-        if stop > LONG_RUN * shortest:
-            # Its shortest step grows too, and would not meet a tolerance that is relative to a state near 0.
+        # chgtol spares ngspice from tracking the charge on femtofarads, and states near 0, to four digits.
+        # A long run has no step short enough for that. Otherwise it is kept for a model's own capacitors.
+        if stop > LONG_RUN * shortest or len(_STORAGE.findall(self.model.dynamic)) == len(self.model.states):
             smallest_range = min(each.high - each.low for each in self.model.states)
             options += f" chgtol={STATE_FLOOR * smallest_range:.3g}"
         text = "\n".join(
