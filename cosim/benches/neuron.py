@@ -18,8 +18,10 @@ from cosim.design import Neuron, format_quantity
 from cosim.design.benches.neuron import Firing, Threshold
 from cosim.spice import Solution
 
-TRANSIENT_OPTIONS = "reltol=1e-3 gmin=1e-15 method=gear"
+# With the default trtol, ngspice steps over the latch's edges and fires early.
+TRANSIENT_OPTIONS = "reltol=1e-3 trtol=1 method=gear gmin=1e-15"
 START, EDGE = 10e-9, 1e-9  # of each stimulus
+QUIET = 5e-9  # Levels are read this long before an edge of the output, clear of its feedthrough.
 TIME = Axis("Time", "s")
 
 BENCH_PARTS = """\
@@ -144,12 +146,12 @@ def _evaluate_firing(solutions: Sequence[Solution]) -> Outcome:
     time, out = waves.scale, waves["v(out)"]
     membrane, threshold, pulse = (waves[f"v(xneuron.{node})"] for node in ("membrane", "threshold", "set"))
     fires = edges(time, out)
-    intervals, levels = np.diff(fires), np.interp(fires, time, threshold)
+    intervals, levels = np.diff(fires), np.interp(fires - QUIET, time, threshold)
     measures = dict.fromkeys(Firing.MEASURES, math.nan) | {"fires": len(fires)}
-    if len(ends := edges(time, -pulse)):
-        measures["pulse_width"] = np.mean(ends - edges(time, pulse)[: len(ends)])
+    if widths := [end - start for start, end in zip(edges(time, pulse), edges(time, -pulse), strict=False)]:
+        measures["pulse_width"] = np.mean(widths)
     if len(releases := edges(time, -out)):
-        measures["reset_level"] = np.abs(np.interp(releases, time, membrane)).max()
+        measures["reset_level"] = np.abs(np.interp(releases - QUIET, time, membrane)).max()
     if len(fires) > 1:
         energy = np.interp(fires, time, cumulative_trapezoid(_supplied_power(waves), time, initial=0))
         measures |= {

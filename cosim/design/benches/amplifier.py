@@ -17,7 +17,7 @@ _CAPACITANCE = Number("F", at_least=0, at_most=1e-6)
 
 @dataclass(frozen=True, kw_only=True)
 class AmplifierAc(BenchTest):
-    """The amplifier on a column, at no input and at full scale each way. A measure is the worst of the three."""
+    """The amplifier on a column. A measure is its worst at no input and at full scale each way."""
 
     keyword = "amplifier_ac"
     SUBJECTS = (Amplifier,)
