@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from cosim.benches.amplifier import plan_amplifier_ac
-from cosim.benches.neuron import plan_firing, plan_threshold
+from cosim.benches.column import plan_column
 from cosim.benches.device_storage import plan_read_disturb, plan_retention
 from cosim.benches.device_writes import plan_iv_loop, plan_pulse_train
+from cosim.benches.neuron import plan_firing, plan_threshold
 from cosim.benches.plan import Plan
+from cosim.benches.stimulus import plan_stimulus
 from cosim.circuits.variation import Variation
 from cosim.design.bench import Bench
 
@@ -22,6 +24,8 @@ PLANNERS: dict[str, Callable[[Any, Any, Variation], Plan]] = {
     "amplifier_ac": plan_amplifier_ac,
     "threshold": plan_threshold,
     "firing": plan_firing,
+    "column": plan_column,
+    "stimulus": plan_stimulus,
 }
 
 

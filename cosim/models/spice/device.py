@@ -3,19 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from cosim.errors import suggestion
-from cosim.models.device import DeviceModel, State
-from cosim.models.spice.definitions import read_definitions
+from cosim.models.device import CLOCK, DeviceModel, State, integrator
+from cosim.models.spice.definitions import Scope, read_definitions
 from cosim.models.spice.elements import Element, combine
 from cosim.models.spice.expressions import Token, expression_text
 from cosim.models.spice.subcircuit import FlatCircuit, choose_subcircuit, flatten
 
 SUFFIXES = (".sub", ".subckt", ".ckt", ".cir", ".sp", ".spi", ".spice", ".lib", ".mod", ".inc", ".net")
-
-# Above zero only once a transient is under way. `time` will not do: a `dc` sweep sets it to the swept value.
-_CLOCK = "v_transient node_transient 0 dc 0 pwl(0 0 1 1)"
 
 
 def load_spice_device(
@@ -28,7 +26,18 @@ def load_spice_device(
 
     Each state is one of its parameters, or a node or port with a capacitor to ground.
     """
-    top = read_definitions(path)
+    ranges = tuple((low, high) for low, high in state_range)
+    return _lower(read_definitions(path), path, tuple(parameters.items()), tuple(state), ranges)
+
+
+@lru_cache(maxsize=64)  # A file that has changed gives another `top`.
+def _lower(
+    top: Scope,
+    path: Path,
+    parameters: tuple[tuple[str, float], ...],
+    state: tuple[str, ...],
+    state_range: tuple[tuple[float, float], ...],
+) -> DeviceModel:
     scope = choose_subcircuit(top, path, None)
     assert scope.header
     names = [name.lower() for name in state]
@@ -38,7 +47,7 @@ def load_spice_device(
             "the design must name each state of this device once, with its range", "", hint
         )
     aliases = {name: f"state{index}" for index, name in enumerate(names) if name in scope.parameters}
-    flat = flatten((top,), scope, parameters, aliases)
+    flat = flatten((top,), scope, dict(parameters), aliases)
 
     terminals = [flat.instance.node(port) for port in scope.ports if port not in names]
     inner = {node for element in flat.elements for node in element.nodes} - {"0", *terminals}
@@ -68,6 +77,7 @@ def load_spice_device(
         dynamic=dynamic.text(name, terminals, starts | {"pinned": 0}, integrators),
         frozen=frozen.text(name, terminals, starts, []),
         driven=None if aliases else driven.text(name, terminals + state_ports, {}, []),
+        parameters=flat.parameters,
     )
 
 
@@ -78,7 +88,7 @@ def _is_shunt(element: Element, node: str) -> bool:
 def _integrating(flat: FlatCircuit, nodes: Mapping[int, str], count: int) -> tuple[FlatCircuit, list[str]]:
     """Move each state from the user's capacitor to one of 1 F, whose current is then the state's rate."""
     assert flat.instance.scope.header
-    elements, lines = flat.elements, [_CLOCK]
+    elements, lines = flat.elements, [CLOCK]
     for index in range(count):
         held, rate = DeviceModel.state_node(index), "0"
         if node := nodes.get(index):
@@ -91,10 +101,7 @@ def _integrating(flat: FlatCircuit, nodes: Mapping[int, str], count: int) -> tup
             elements = [e for e in elements if e not in capacitors]
             lines.append(f"e_state{index} {node} 0 {held} 0 1")
             rate = f"i(e_state{index})/({expression_text(total)})"
-        lines += [
-            f"c_state{index} {held} 0 1 ic={{state{index}}}",
-            f"b_state{index} 0 {held} i={{(pinned+v(node_transient)>0) ? {rate} : state{index}-v({held})}}",
-        ]
+        lines += integrator(index, rate)
     return replace(flat, elements=elements), lines
 
 
@@ -122,7 +129,7 @@ def _holding(flat: FlatCircuit, voltages: Mapping[str, str]) -> FlatCircuit:
             }
             element = replace(element, values=values)
         elements.append(element)
-    used = {node for element in elements for node in (*element.nodes, *element.probed_nodes())}
+    used = {node for element in elements for node in (*element.nodes, *element.read_nodes())}
     header = flat.instance.scope.header
     elements += [
         Element(f"b_hold_{n}", [n, "0"], header, values={"v": [v]}) for n, v in voltages.items() if n in used

@@ -44,11 +44,19 @@ class Element:
     def card(self) -> Card | None:
         return next((part for part in self.fields if isinstance(part, Card)), None)
 
-    def probed_nodes(self) -> set[str]:
-        """The nodes whose voltages its expressions read."""
+    def read_nodes(self) -> set[str]:
+        """The nodes whose voltages control it."""
+        return self._probed("v").union(self.nodes[2:] if self.name[0] in "egs" else ())
+
+    def read_sources(self) -> set[str]:
+        """The elements whose currents it reads, or that it couples."""
+        references = self.fields[: _SHAPES.get(self.name[0], (0, 0))[1]]
+        return self._probed("i") | {part for part in references if isinstance(part, str)}
+
+    def _probed(self, letter: str) -> set[str]:
         values = [*self.values.values(), *(part for part in self.fields if isinstance(part, list))]
         probes = (str(token) for value in values for token in value if is_probe(token))
-        return {node for probe in probes if probe[0] == "v" for node in probe[2:-1].split(",")}
+        return {name for probe in probes if probe[0] == letter for name in probe[2:-1].split(",")}
 
     def text(self, model_name: str = "") -> str:
         words, closing = [self.name, *self.nodes], ""

@@ -119,7 +119,7 @@ class Environment:
             if any(isinstance(token, float) and not math.isfinite(token) for token in tokens):
                 raise ExpressionError("a number is too large")
             value = tokens[0] if len(tokens) == 1 and isinstance(tokens[0], float) else evaluate(tokens)
-            if _is_live(tokens) or any(t in self.symbols.open or t in self.symbols.derived for t in tokens):
+            if is_live(tokens) or any(t in self.symbols.open or t in self.symbols.derived for t in tokens):
                 return tokens
             if not math.isfinite(value):
                 raise ExpressionError(f"{formula.text[:60]!r} has no finite value", formula.text)
@@ -136,7 +136,7 @@ class Environment:
 
     def fixed(self, tokens: list[Token], statement: Statement) -> float:
         """The value of resolved tokens that have to be a plain number."""
-        if _is_live(tokens):
+        if is_live(tokens):
             raise statement.error("a value here cannot depend on time, temperature, voltage or current")
         if parameters := self.symbols.open_among(tokens):
             raise NeedsNumberError(parameters)
@@ -146,7 +146,7 @@ class Environment:
         """What a parameter with this value stands for in other expressions."""
         if len(tokens) == 1:
             return tokens
-        if _is_live(tokens):
+        if is_live(tokens):
             return ["(", *tokens, ")"]
         # A real .param keeps its own arithmetic: powers differ inside behavioural sources.
         name = f"derived_value{len(self.symbols.derived)}"
@@ -221,7 +221,7 @@ def value_text(tokens: list[Token]) -> str:
     return f"{{{expression_text(tokens)}}}"
 
 
-def _is_live(tokens: list[Token]) -> bool:
+def is_live(tokens: list[Token]) -> bool:
     """Whether only a running simulation knows the value."""
     calls = (token for token, after in pairwise(tokens) if after == "(")
     return any(is_probe(token) or token in _SIMULATOR_NAMES for token in tokens) or any(

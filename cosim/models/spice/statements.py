@@ -62,12 +62,12 @@ class Statement:
         return self.error(f"{self.keyword[:40]!r} cannot be used here", hint=allowed)
 
 
-def split_statements(text: str, file: str, first_line: int = 1) -> list[Statement]:
+def split_statements(text: str, file: str) -> list[Statement]:
     """The statements of `text`, whose lines end in a line feed."""
     text = "\n" + text
     starts = list(_START.finditer(text))
     edges = [start.start() for start in starts] + [len(text)]
-    line = first_line + text.count("\n", 0, edges[0])
+    line = 1 + text.count("\n", 0, edges[0])
     statements = []
     for start, end in zip(starts, edges[1:], strict=True):
         raw = text[start.start() : end]
@@ -85,6 +85,21 @@ def stamp(path: Path) -> tuple[int, ...]:
         return ()
     marks = (status.st_ctime_ns, status.st_size, status.st_mtime_ns, status.st_ino, status.st_dev)
     return marks if stat.S_ISREG(status.st_mode) else ()
+
+
+def read_statements(path: Path, most_bytes: int, where: Location | None = None) -> list[Statement]:
+    """The statements of one file. `where` is the line that names it."""
+    if not (marks := stamp(path)):
+        raise InputError(f"there is no model file {path}", where)
+    if marks[1] > most_bytes:
+        raise InputError(f"{path} is larger than {most_bytes // 10**6} MB", where)
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}", where) from None
+    if "\0" in text:
+        raise InputError(f"{path} is binary or UTF-16", where, "Save it as plain UTF-8 text.")
+    return split_statements(text, str(path))
 
 
 def _arguments(statement: Statement) -> list[str]:
@@ -136,18 +151,8 @@ class Reader:
     def _sections(self, path: Path, origin: Statement | None) -> dict[str | None, list[Statement]]:
         if path not in self._files:
             where = origin.location() if origin else None
-            self.stamps[path] = marks = stamp(path)
-            if not marks:
-                raise InputError(f"there is no model file {path}", where)
-            if marks[1] > MAX_BYTES:
-                raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB", where)
-            try:
-                text = path.read_text(encoding="utf-8-sig", errors="replace")
-            except OSError as error:
-                raise InputError(f"cannot read {path}: {error.strerror}", where) from None
-            if "\0" in text:
-                raise InputError(f"{path} is binary or UTF-16", where, "Save it as plain UTF-8 text.")
-            self._files[path] = _split_sections(split_statements(text, str(path)))
+            self.stamps[path] = stamp(path)
+            self._files[path] = _split_sections(read_statements(path, MAX_BYTES, where))
         return self._files[path]
 
     def _expand(

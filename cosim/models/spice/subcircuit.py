@@ -172,7 +172,7 @@ def _check_references(flat: FlatCircuit) -> None:
         if name not in sources:
             raise statement.error(f"there is no voltage source {name!r} to read a current from", name)
     for element in flat.elements:
-        if missing := min(element.probed_nodes() - nodes, default=None):
+        if missing := min(element.read_nodes() - nodes, default=None):
             raise element.statement.error(f"nothing is connected to the node {missing!r}", missing)
 
 
