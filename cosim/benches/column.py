@@ -77,29 +77,31 @@ class _ColumnBench:
         probes = [*outputs, *(f"v({node})" for node in nodes)]
         transfer = stepped_deck("transfer", f"{title}: transfer", process, files, parts, probes, len(inputs))
 
-        together, drivers = replace(column, inputs=["in"] * len(rows)), self._bias(process.supply)
-        drivers.V("in", "in", 0, f"dc 0 pwl(0 0 {number(self.test.edge)} {number(full)})")
+        together, drivers = replace(column, inputs=["input"] * len(rows)), self._bias(process.supply)
+        drivers.V("in", "input", 0, f"dc 0 pwl(0 0 {number(self.test.edge)} {number(full)})")
         top = heading(f"{title}: a full-scale step", process, files, TRANSIENT_OPTIONS)
         text = "\n".join([top, section("Drivers", drivers), together.text()])
         # ngspice's first step is a small share of the first number, and the last limits every step.
         analysis = f"tran {number(self.test.edge)} {number(self.test.width)} 0 {number(self.test.width / 50)}"
-        probes = [*outputs, "v(in)", *(f"i({source})" for source in self._supplies())]
+        probes = [*outputs, "v(input)", *(f"i({source})" for source in self._supplies())]
         step = Deck("step", text, files, analysis, tuple(probes))
 
         if not crossbar.access:
             together = replace(together, state=state_at(crossbar.device, process, crossbar.device.g_min))
         drivers = self._bias(0)
-        drivers.V("in", "in", 0, number(crossbar.read * (crossbar.drive == "rows")))
+        drivers.V("in", "input", 0, number(crossbar.read * (crossbar.drive == "rows")))
         parts = [section("Drivers", drivers), together.text()]
         return [transfer, step, stepped_deck("off", f"{title}: off", process, files, parts, outputs, 1)]
 
     def _bias(self, word: float) -> Netlist:
-        """The source that the inputs do not change. `word` applies where they drive the rows."""
+        """The sources that the inputs do not change. `word` applies where they drive the rows."""
         netlist = Netlist()
         if self.crossbar.drive == "gates":
             netlist.V("bit", "bit", 0, number(self.crossbar.read))
         elif self.crossbar.access:
             netlist.V("word", "word", 0, number(word))
+        if not self.crossbar.sense:
+            netlist.V("sense", "sense", 0, 0)
         return netlist
 
     def _supplies(self) -> dict[str, float]:
@@ -128,7 +130,7 @@ class _ColumnBench:
             curves.append(Trace(label, share, curve))
             errors.append(Trace(label, share, (curve - zero - share * (full - zero)) / span))
         drops = self._wire_drops(transfer)
-        power = -sum(volts * step[f"i({source})"] for source, volts in self._supplies().items())
+        power = -np.sum([volts * step[f"i({name})"] for name, volts in self._supplies().items()], axis=0)
         energy = np.cumsum(np.diff(time) * (power[1:] + power[:-1]) / 2)
         settled = settling_time(time, wave - full, self.test.band * span)
         measures = {

@@ -1,7 +1,7 @@
 """The `stimulus` test: the user's file on a block. ngspice takes the measures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -25,7 +25,7 @@ from cosim.spice import Solution
 Hardware = Device | Crossbar | Amplifier | Neuron
 
 MOST_PANELS = 12
-AC_PARTS = {
+AC_PARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "": np.real,
     "r": np.real,
     "i": np.imag,
@@ -66,7 +66,7 @@ def _evaluate(test: OwnStimulus, stimulus: Stimulus, solutions: Sequence[Solutio
     (solution,) = solutions
     measures: dict[str, float] = {}
     for line in stimulus.measures:
-        # ngspice gives 0 for a window with too few points, and a failed measure's name may mean something else.
+        # ngspice gives 0 for a window with too few points.
         low, high = line.window or (-math.inf, math.inf)
         empty = np.count_nonzero((low <= solution.scale) & (solution.scale <= high)) < 2
         failed = empty or any(math.isnan(measures[name]) for name in line.needs)

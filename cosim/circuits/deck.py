@@ -92,7 +92,7 @@ class Deck:
         return sweeps
 
     def command(self) -> str:
-        """The analysis, with each fractional sweep ending half a step late: rounding can lose its last point."""
+        """The analysis. A fractional sweep ends half a step late, or rounding could lose its last point."""
         sweeps = self.sweeps()
         if all(sweep.start.is_integer() and sweep.step.is_integer() for sweep in sweeps):
             return self.analysis

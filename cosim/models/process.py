@@ -82,10 +82,9 @@ def process_text(
 
 def _find(definitions: Scope, library: Path | None, names: Mapping[Kind, str], kind: Kind) -> _Transistor:
     if library and kind not in names:
-        raise InputError(
-            f"the circuit needs the transistor '{kind}', but the process names none in {library}"
-        )
-    name = names.get(kind, f"generic_{kind}").lower()
+        hint = "Name it in the process block, with nmos, pmos or thick_nmos."
+        raise InputError(f"the circuit needs the transistor '{kind}' from {library.name}", hint=hint)
+    name = (names.get(kind) or f"generic_{kind}").lower()
     if scope := definitions.subcircuits.get(name):
         assert scope.header
         if len(scope.ports) != 4 or not {"w", "l"} <= scope.parameters.keys():

@@ -26,7 +26,7 @@ SWEEP_NAMES = {"v": "v(v-sweep)", "i": "i(i-sweep)", "t": "temp-sweep", "r": "re
 
 
 def rawfile(deck: Deck, solution: Solution) -> bytes:
-    """Every probe, to the last bit. The totals of a noise analysis are a plot of their own, which comes first."""
+    """Every probe, to the last bit. A noise analysis's totals come first, in a plot of their own."""
     title = deck.text.partition("\n")[0].strip("* ")
     points = len(solution.scale)
     curves = {name: values for name, values in solution.vectors.items() if len(values) == points}

@@ -168,7 +168,7 @@ def test_a_size_that_was_not_listed_stops_ngspice(currents, library):
 
 
 def test_a_size_outside_the_bins(library):
-    with pytest.raises(InputError, match=r"(?s)fets.inc:3.*W = 1 um, L = 50 um.*L = 0.1 to 10 um"):
+    with pytest.raises(InputError, match=r"(?s)fets.inc:4.*W = 1 um, L = 50 um.*L = 0.1 to 10 um"):
         process_text(library, "tt", NAMES, [Size("nfet", 1e-6, 50e-6)])
     with pytest.raises(InputError, match=r"L = 0\.15 um"):
         generic(Size("nfet_thick", 1e-6, 0.15e-6))

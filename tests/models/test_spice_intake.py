@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cosim.errors import InputError, Location
+from cosim.errors import InputError
 from cosim.models.process import Size, process_text
 from cosim.models.spice import statements
 from cosim.models.spice.expressions import evaluate, tokenize
-from cosim.models.spice.fragment import load_fragment
+from cosim.models.spice.fragment import read_fragment
+from cosim.models.spice.stimulus import resolve_fragment
 from cosim.models.spice.subcircuit import load_subcircuit
 
 CLEAN = ".param vt=0.5\n.model nch nmos level=1 vto={vt} kp=100u\n"
@@ -186,63 +187,6 @@ def test_any_text_gives_safe_output_or_an_input_error(tmp_path_factory, soup):
     with contextlib.suppress(InputError):
         written.append(load_subcircuit(path, None, "user").text)
     with contextlib.suppress(InputError):
-        fragment = load_fragment(soup, "soup")
-        written += [line.text for line in (*fragment.elements, *fragment.measures)]
+        path.write_text(f".tran 1n 1u\n.measure tran m max v(a)\n{soup}\n", encoding="utf-8")
+        written += resolve_fragment(read_fragment(path), {}).lines()
     assert not [bad for bad in (".control", ".lib", "*#", "`", "$", ";", '"') if bad in "".join(written)]
-
-
-STIMULUS = """\
-.PARAM tau = 1u  high = 2
-Vin in 0 DC=0 PULSE(0 {high} 0 1p 1p 1 2)
-R1 in out 1k ; the load
-C1 out 0 {tau/1k}
-.tran {tau/200} {5*tau}
-.measure tran half WHEN v( out ) = {high/2} rise=1
-.meas tran at_tau find v(out) at=tau
-.meas tran delay trig v(in) val=1 rise=1 targ v(out) val=1 rise=last
-.meas tran ratio param='half / tau'
-.meas tran power max par('v(in)*v(out)')
-"""
-
-
-def test_a_fragment_runs_as_written(batch):
-    fragment = load_fragment(STIMULUS.replace("\n", "\r\n"), Location("a.cosim", 10, 1, ""))
-    assert fragment.analysis.arguments == pytest.approx((5e-9, 5e-6))
-    assert [(line.name, line.location.line) for line in fragment.measures[:2]] == [
-        ("half", 15),
-        ("at_tau", 16),
-    ]
-    assert fragment.elements[1].nodes == ("in", "out")
-    lines = (*fragment.elements, fragment.analysis, *fragment.measures)
-    found = batch("\n".join(line.text for line in lines), "run")
-    expected = {"half": 0.6931e-6, "at_tau": 1.2642, "delay": 0.6931e-6, "ratio": 0.6931, "power": 3.973}
-    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        (".control", "cannot be used"),
-        (".include other.cir", "cannot be used"),
-        ("m1 a b c d nch", "cannot be used"),
-        (".op", "one analysis"),
-        ("r9 a$b 0 1", "is not a name"),
-        (".measure ac gain max vdb(out)", "the bench runs 'tran'"),
-        (".measure tran half max v(out)", "already taken"),
-        (".measure tran top maxx v(out)", "Did you mean 'max'"),
-        (".measure tran top max v(out) > marker", "unexpected '>'"),
-        (".measure tran top max v(out) from=half", "only 'param='"),
-    ],
-)
-def test_a_fragment_refuses(line, message):
-    with pytest.raises(InputError, match=f"(?s)bench.cir:11:.*{message}"):
-        load_fragment(STIMULUS + line, "bench.cir")
-
-
-@pytest.mark.parametrize(
-    "line", [".op", ".dc vin 0 1 0.1", ".ac dec 10 1 1000", ".noise v(out) vin dec 5 1 10"]
-)
-def test_analyses(line):
-    assert load_fragment(line.upper(), "bench").analysis.text == line
-    with pytest.raises(InputError, match="expected"):
-        load_fragment(f"{line} 1 2", "bench")

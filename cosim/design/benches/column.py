@@ -56,7 +56,7 @@ class Column(BenchTest):
         WIRE_CAPACITANCE, "From one wire segment to ground. The default is assumed.", ASSUMED_WIRE_CAPACITANCE
     )
     edge: float = key(_TIME, "The rise time of the inputs.", 100e-12)
-    width: float = key(_TIME, "The length of a read, with its edge.", 100e-9)
+    width: float = key(_TIME, "The length of a read, with its edge.", 1e-6)
     band: float = key(Number("%", at_least=1e-3, at_most=0.5), "The share of the step that is settled.", 0.01)
 
     def _validate(self) -> None:

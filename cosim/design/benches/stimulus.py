@@ -29,7 +29,7 @@ RAILS = ("vdd", "vss")
 
 @dataclass(frozen=True, kw_only=True)
 class OwnStimulus(BenchTest):
-    """Applies a SPICE file to a device, crossbar, amplifier or neuron. Its `.measure` lines are the measures."""
+    """Applies a SPICE file to a device, crossbar, amplifier or neuron. Its `.measure`s are the measures."""
 
     keyword = "stimulus"
     SUBJECTS = (Device, Crossbar, Amplifier, Neuron)

@@ -52,7 +52,7 @@ def _lower(
     terminals = [flat.instance.node(port) for port in scope.ports if port not in names]
     inner = {node for element in flat.elements for node in element.nodes} - {"0", *terminals}
     nodes = {index: flat.instance.node(name) for index, name in enumerate(names) if name not in aliases}
-    if missing := next((names[index] for index, node in nodes.items() if node not in inner), None):
+    for missing in (names[index] for index, node in nodes.items() if node not in inner):
         hint = suggestion(missing, {*inner, *scope.parameters})
         raise scope.header.error(f"{scope.name!r} has no inner node or parameter {missing!r}", hint=hint)
     if len(terminals) not in (2, 3):

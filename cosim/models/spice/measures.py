@@ -40,7 +40,7 @@ class Probe:
 
 @dataclass(frozen=True)
 class Measurement:
-    """`terms` are its words in order, each with what follows its `=`. `unit` is from a `; unit = X` comment."""
+    """`terms` are its words, each with what follows its `=`. `unit` is from a `; unit = X` comment."""
 
     name: str
     terms: tuple[tuple[str | Probe, str | Probe | None], ...]
@@ -111,6 +111,6 @@ def _probe(word: str, statement: Statement, analysis: str) -> str | Probe:
     if part and analysis != "ac":
         raise statement.error(f"{tight} is for an AC analysis", letter + part, f"Write {letter}{inside}.")
     if not part and analysis == "ac":
-        hint = f"Write {letter}m{inside} for the magnitude. {letter}db, {letter}p, {letter}r and {letter}i also work."
+        hint = f"Write {letter}m{inside} for the magnitude, {letter}db for its level or {letter}p for the phase."
         raise statement.error(f"ngspice would measure only the real part of {tight}", letter, hint)
     return Probe(tight, letter + inside, part)
