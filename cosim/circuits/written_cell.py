@@ -23,6 +23,9 @@ FEWEST_STEPS = 50
 LONG_RUN = 1e4  # in lengths of its shortest edge
 STATE_FLOOR = 1e-3  # of a state's range
 _STORAGE = re.compile(r"^[cl]|\bddt\(", re.MULTILINE)  # what stores charge or flux in a subcircuit
+LIMITED_SINH = """* sinh, continued as a straight line beyond 1e34
+.func limited_sinh(x) {((abs(x)<80) ? sinh(x) : (sinh(80)*(x-sgn(x)*79)))}
+"""
 
 CURRENT = "i(v.xcell.vmeter)"
 TOP, BOTTOM = "v(xcell.top)", "v(xcell.drain)"
@@ -118,7 +121,7 @@ class WrittenCell:
         parts = [self._memory(), *(self._switch(name, sizes.get(name)) for name in channels)]
         return (
             (process_file(self.crossbar.process, sizes.values()) if sizes else {})
-            | {"device.sub": self.model.dynamic, "cell_parts.sub": "\n".join(parts)}
+            | {"device.sub": _recoverable(self.model.dynamic), "cell_parts.sub": "\n".join(parts)}
             | block_file("cell_gated.sub" if gated else "cell_written.sub")
         )
 
@@ -141,6 +144,13 @@ class WrittenCell:
             "channel", size.kind, "d", "g", "s", "b", w=number(size.w), l=number(size.l), dvt=number(shift)
         )
         return section(f"The {name} transistor", switch)
+
+
+def _recoverable(model: str) -> str:
+    """The model with a sinh that cannot overflow. Abrupt switching throws an iteration far out, and ngspice
+    retries with a shorter step only if the model can still be evaluated there."""
+    limited, count = re.subn(r"\bsinh\(", "limited_sinh(", model)
+    return LIMITED_SINH * bool(count) + limited
 
 
 def _size(channel: Transistor | ThickTransistor) -> Size:
