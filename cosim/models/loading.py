@@ -9,7 +9,7 @@ from cosim.models.device import DeviceModel
 VERILOG_A_SUFFIXES = (".va", ".vams", ".v")
 MEMO_SIZE = 256
 
-_memo: dict[tuple, tuple[DeviceModel, dict[Path, bytes]]] = {}
+_memo: dict[tuple, tuple[DeviceModel, Mapping[Path, bytes | None]]] = {}
 
 
 def load_device(
@@ -38,10 +38,14 @@ def load_device(
     return entry[0]
 
 
-def _unchanged(files: Mapping[Path, bytes]) -> bool:
+def _unchanged(files: Mapping[Path, bytes | None]) -> bool:
+    """Whether each file still has that content. None stands for no file."""
     try:
         return all(
-            path.stat().st_size == len(data) and path.read_bytes() == data for path, data in files.items()
+            not path.is_file()
+            if data is None
+            else path.stat().st_size == len(data) and path.read_bytes() == data
+            for path, data in files.items()
         )
     except OSError:
         return False

@@ -7,7 +7,7 @@ from cosim.models.device import DeviceModel
 from cosim.models.veriloga.elaborate import elaborate
 from cosim.models.veriloga.lower import lower
 from cosim.models.veriloga.parse import parse
-from cosim.models.veriloga.preprocess import preprocess
+from cosim.models.veriloga.preprocess import Contents, preprocess
 
 
 def load_veriloga_device(
@@ -15,7 +15,7 @@ def load_veriloga_device(
     parameters: Mapping[str, float],
     state: Sequence[str],
     state_range: Sequence[tuple[float, float]],
-) -> tuple[DeviceModel, dict[Path, bytes]]:
+) -> tuple[DeviceModel, Contents]:
     """The file's module as a device, and the content of each file that it was made from."""
     words, files = preprocess(path)
     tree = parse(words, path)

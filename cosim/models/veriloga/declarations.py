@@ -43,7 +43,7 @@ class Module:
 
     name: Token
     ports: list[Token] = field(default_factory=list)
-    disciplines: dict[str, str] = field(default_factory=dict)
+    disciplines: dict[Any, str] = field(default_factory=dict)
     grounds: set[str] = field(default_factory=set)
     branches: dict[str, list[Token]] = field(default_factory=dict)
     parameters: dict[str, Parameter] = field(default_factory=dict)

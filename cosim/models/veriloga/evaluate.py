@@ -28,7 +28,8 @@ _UNSUPPORTED: dict[str, str | None] = {
     **dict.fromkeys(
         ("white_noise", "flicker_noise", "noise_table"), "It is zero in DC and transients: remove it."
     ),
-    **dict.fromkeys(("absdelay", "transition", "slew", "last_crossing", "ddx", "analysis", "ac_stim")),
+    **dict.fromkeys(("absdelay", "transition", "slew", "last_crossing", "ddx", "ac_stim")),
+    "analysis": "cosim sets each state's starting value by itself, so the model needs no code for that.",
     **{f"{kind}_{form}": None for kind in ("laplace", "zi") for form in ("zp", "zd", "np", "nd")},
 }
 
@@ -49,7 +50,6 @@ class Evaluator(ABC):
         self.known: dict[Expr, bool] = {}
         self.given: set[str] = set()
         self.branches: dict[Branch, Tree] = {}
-        self.strings: dict[str, int] = {}
         self.depth = self.steps = 0
 
     @abstractmethod
@@ -118,8 +118,7 @@ class Evaluator(ABC):
         return arithmetic.literal(word)
 
     def _string(self, word: Token) -> Value:
-        """Strings can only be compared, so each stands for a number of its own."""
-        return Value(number(self.strings.setdefault(word, len(self.strings))), True)
+        return Value(leaf("string", str(word)), True)
 
     def _name(self, name: Token) -> Value:
         found = self.lookup(name)

@@ -1,17 +1,15 @@
 """Running a module's statements on expressions, which leaves one expression for each branch."""
 
-from collections import ChainMap
-from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
 from lark import Token, Tree
 
-from cosim.errors import InputError
-from cosim.models.veriloga.arithmetic import Value, converted, negation
+from cosim.models.veriloga.arithmetic import converted, negation
 from cosim.models.veriloga.declarations import Branch, Module, keyword
-from cosim.models.veriloga.evaluate import Evaluator, Variable
-from cosim.models.veriloga.expressions import ONE, ZERO, Expr, apply, leaves, select, substitute
+from cosim.models.veriloga.evaluate import Variable
+from cosim.models.veriloga.expressions import ONE, ZERO, apply, leaves, select
+from cosim.models.veriloga.paths import Paths
 from cosim.models.veriloga.tokens import error
 
 _MESSAGES = ("$strobe", "$display", "$write", "$monitor", "$debug", "$info", "$warning")
@@ -30,104 +28,13 @@ def _changing(module: Module) -> set[str]:
     return names
 
 
-class Executor(Evaluator):
-    """For each branch, `values` also holds its ("flow", b), its ("potential", b) and ("is potential", b).
-
-    `in_force` has the number for each parameter. Those in `fixed` decided the model's structure.
-    """
+class Executor(Paths):
+    """For each branch, `values` also holds its ("flow", b), its ("potential", b) and ("is potential", b)."""
 
     def __init__(self, module: Module) -> None:
         super().__init__(module)
-        self.in_force: dict[Expr, Expr] = {}
-        self.fixed: set[Expr] = set()
-        self.assigned: set[Variable] = set()
         self.changing = _changing(module)
         self.contributions: dict[Branch, Tree] = {}
-        self.calls: list[str] = []
-
-    def decide(self, value: Expr, where: Tree | Token, what: str) -> float:
-        """The number that an expression has with the parameters in force, which can then no longer vary."""
-        result = substitute(value, self.in_force)
-        if result.op != "number":
-            raise error(where, f"{what} must depend on parameters alone, and not on a state")
-        self.fixed.update(leaves([value], "parameter"))
-        return result.value
-
-    def run(self, tree: Tree) -> None:
-        while tree.data in ("statement", "analog"):
-            tree = tree.children[-1]
-        with self.nested(tree):
-            getattr(self, f"_{tree.data}")(*tree.children)
-
-    def assign(self, name: Token, value: Value) -> None:
-        variable = self.lookup(name)
-        if not isinstance(variable, Variable):
-            raise error(name, f"'{name}' is a parameter, which cannot be assigned")
-        self.values[variable] = converted(value, variable.integer).expr
-        self.assigned.add(variable)
-
-    def fork(self, condition: Expr, then: Callable[[], None], otherwise: Callable[[], None]) -> None:
-        """Run both sides, and make each value that either changes a selection between the two."""
-        if condition.op == "number":
-            return then() if condition.value else otherwise()
-        if condition.op == "select" and condition.args[1:] == (ZERO, ONE):
-            condition, then, otherwise = condition.args[0], otherwise, then
-        before, known, sides = self.values, self.known, []
-        for outcome, side in ((True, then), (False, otherwise)):
-            self.values, self.known = before.new_child(), {**known, condition: outcome}
-            try:
-                side()
-            except InputError:
-                # What the parameters switch off need not be supported.
-                actual = substitute(condition, self.in_force)
-                if actual.op != "number" or bool(actual.value) == outcome:
-                    raise
-                self.fixed.update(leaves([condition], "parameter"))
-                self.values = before.new_child()
-            sides.append(self.values)
-        self.values, self.known = before, known
-        for key in {**sides[0].maps[0], **sides[1].maps[0]}:
-            missing = self.read(key) if isinstance(key, Variable) else ZERO
-            before[key] = select(condition, *(side.get(key, missing) for side in sides))
-
-    def call_function(self, name: Token, arguments: list[Any]) -> Value:
-        if name in self.calls:
-            raise error(name, f"the function '{name}' calls itself, which Verilog-A does not allow")
-        parts: list[Any] = self.module.functions[name].children
-        kind, _, *items, body = parts
-        ports = [
-            (port, item) for item in items if item.data == "directions" for port in item.children[-1].children
-        ]
-        if len(arguments) != len(ports):
-            raise error(name, f"{name}() takes {len(ports)} arguments, not {len(arguments)}")
-        inputs, outputs = {}, {}
-        for (port, item), argument in zip(ports, arguments, strict=True):
-            if keyword(item.children[0]) != "output":
-                inputs[port] = self.value(argument)
-            if keyword(item.children[0]) != "input":
-                if argument.data != "name":
-                    raise error(argument, f"{name}() writes to this argument, so it must be a variable")
-                outputs[port] = argument.children[0]
-        scope: dict[str, Any] = {
-            port: Variable(port, keyword(item.children[-2]) == "integer") for port, item in ports
-        }
-        scope[name] = Variable(name, keyword(kind) == "integer")
-        names, values, calls = self.names, self.values, self.calls
-        self.names, self.values, self.calls = ChainMap(scope, names.maps[-1]), ChainMap(), [*calls, name]
-        try:
-            for item in items:
-                if item.data == "variables":
-                    self.run(item)
-            self.values.update({v: ZERO for v in scope.values() if v not in self.values})
-            for port, value in inputs.items():
-                self.assign(port, value)
-            self.run(body)
-            results = {port: self._name(port) for port in (name, *outputs)}
-        finally:
-            self.names, self.values, self.calls = names, values, calls
-        for port, target in outputs.items():
-            self.assign(target, results[port])
-        return results[name]
 
     def _attributes(self, *_: Tree) -> None:
         """They describe a statement and do nothing."""
@@ -207,15 +114,21 @@ class Executor(Evaluator):
         """Code that runs once. A variable that other code changes too starts each time step unset."""
         if self.calls:
             return self.run(body)
-        before = self.values
-        self.values = before.new_child()
-        self.run(body)
-        changed, self.values = self.values.maps[0], before
+        before, set_once = self.values, self.set_once
+        self.values, self.set_once = before.new_child(), set()
+        try:
+            self.run(body)
+        finally:
+            changed, self.values, self.set_once = self.values.maps[0], before, set_once
+        if not all(isinstance(key, Variable) for key in changed) or leaves(
+            changed.values(), "potential", "flow"
+        ):
+            hint = "cosim sets each state's starting value by itself."
+            raise error(body, "code for the initial step can neither probe nor contribute", hint)
         for variable, value in changed.items():
-            if not isinstance(variable, Variable) or leaves([value], "potential", "flow"):
-                raise error(body, "code for the initial step can neither probe nor contribute")
             if variable.name not in self.changing:
                 before[variable] = value
+                set_once.add(variable)
 
     def _task(self, name: Token, listed: Tree | None = None) -> None:
         if name in _MESSAGES:
@@ -223,8 +136,13 @@ class Executor(Evaluator):
         if name not in _STOPS:
             raise error(name, f"{name} is not supported")
         tests = [test if outcome else negation(test) for test, outcome in self.known.items()]
-        reached = substitute(reduce(lambda a, b: select(a, b, ZERO), tests, ONE), self.in_force)
+        reached = self.actual(reduce(lambda a, b: select(a, b, ZERO), tests, ONE))
         if reached.op != "number":
             raise error(name, f"{name} is supported only where parameters alone decide whether it is reached")
         if reached.value:
-            raise error(name, f"with these parameters, the model stops itself by {name}")
+            texts = (
+                [str(text) for part in listed.find_data("string") for text in part.children] if listed else []
+            )
+            raise error(
+                name, f"with these parameters, the model stops itself by {name}", " ".join(texts) or None
+            )

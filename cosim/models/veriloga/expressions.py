@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -13,7 +13,8 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "ln": math.log,
     "abs": abs,
 }
-_OPERATIONS = FUNCTIONS | {
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    **FUNCTIONS,
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -32,7 +33,7 @@ class Expr:
     """An operation on `args`, or a leaf that `value` identifies.
 
     Leaves: `number`, `parameter` (a name), `temperature` (in Celsius), `state` (an index), `potential` (two
-    nodes), `flow` (a branch), `unset` (a variable) and `undefined` (a calculation that has no result).
+    nodes), `flow` (a branch), `string`, `unset` (a variable) and `undefined` (a calculation with no result).
     Operations: those above, `select` (condition, then, else) and `ddt`.
     `constant` says that it depends on numbers and parameters alone.
     """
@@ -84,6 +85,8 @@ def apply(op: str, *operands: Expr | float) -> Expr:
     first, last = args[0], args[-1]
     if op == "ddt":
         return ZERO if first.constant else _node(op, args, None)
+    if op == "==" and first.op == last.op == "string":
+        return number(first is last)
     if all(arg.op == "number" for arg in args):
         return _folded(op, [arg.value for arg in args])
     if (op == "*" and ZERO in args) or (op == "/" and first is ZERO):
@@ -133,7 +136,7 @@ def assuming(value: Expr, known: Mapping[Expr, bool]) -> Expr:
     return value
 
 
-def walk(roots: Iterable[Expr]) -> list[Expr]:
+def walk(roots: Iterable[Expr], skip: Container[Expr] = ()) -> list[Expr]:
     """Every part once, after its operands."""
     done: dict[Expr, None] = {}
     waiting = [(root, False) for root in roots][::-1]
@@ -141,21 +144,23 @@ def walk(roots: Iterable[Expr]) -> list[Expr]:
         part, ready = waiting.pop()
         if ready:
             done[part] = None
-        elif part not in done:
+        elif part not in done and part not in skip:
             waiting += [(part, True), *((arg, False) for arg in reversed(part.args))]
     return list(done)
 
 
-def rewritten(roots: Iterable[Expr], change: Callable[[Expr], Expr]) -> dict[Expr, Expr]:
-    """What each part becomes when `change` is applied from the leaves up."""
-    new: dict[Expr, Expr] = {}
-    for part in walk(roots):
+def rewritten(
+    roots: Iterable[Expr], change: Callable[[Expr], Expr], done: dict[Expr, Expr] | None = None
+) -> dict[Expr, Expr]:
+    """What each part becomes when `change` is applied from the leaves up. It adds to `done`, if given."""
+    new = {} if done is None else done
+    for part in walk(roots, new):
         new[part] = change(apply(part.op, *(new[arg] for arg in part.args)) if part.args else part)
     return new
 
 
-def substitute(root: Expr, values: Mapping[Expr, Expr]) -> Expr:
-    return rewritten([root], lambda part: values.get(part, part))[root]
+def substituted(roots: Iterable[Expr], values: Mapping[Expr, Expr]) -> dict[Expr, Expr]:
+    return rewritten(roots, lambda part: values.get(part, part))
 
 
 def leaves(roots: Iterable[Expr], *kinds: str) -> list[Expr]:

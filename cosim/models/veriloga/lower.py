@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from cosim.models.device import CLOCK, DeviceModel, integrator
+from cosim.models.veriloga.branches import Source, by_node, with_values
 from cosim.models.veriloga.declarations import GROUND
-from cosim.models.veriloga.elaborate import Equations, Source
-from cosim.models.veriloga.expressions import FUNCTIONS, ZERO, Expr, leaf, leaves, number, rewritten
+from cosim.models.veriloga.elaborate import Equations
+from cosim.models.veriloga.expressions import FUNCTIONS, ZERO, Expr, leaf, leaves, number, substituted
 from cosim.models.veriloga.spelling import Speller
 from cosim.models.veriloga.tokens import error
 
 _TERMINALS = ("top", "bottom", "gate")
-_TYPICAL = {"temperature": 27, "potential": 0.3, "flow": 1e-5}
-_NGSPICE_WORDS = """e pi m v i time temp temper hertz log pow pwr min max sqr sgn int nint u u2 uramp pwl ddt
-arctan ternary_fcn gauss agauss unif aunif limit defined not and or div mod params pinned gnd table value poly"""
-_RESERVED = {*FUNCTIONS, *_NGSPICE_WORDS.split()}
+_TYPICAL = {"temperature": 27, "potential": 0.37, "flow": 1e-5}
+_NGSPICE_WORDS = """e pi m v i time temp temper hertz log pow pwr min max sqr sgn int nint u u2 uramp pwl
+ddt arctan ternary_fcn gauss agauss unif aunif limit defined not and or div mod params pinned gnd table value
+poly"""
+_RESERVED = {*FUNCTIONS, *_TERMINALS, *_NGSPICE_WORDS.split()}
 
 
 def lower(equations: Equations) -> DeviceModel:
@@ -51,7 +52,7 @@ def _instance_names(equations: Equations) -> dict[Expr, str]:
     names, taken = {}, set(_RESERVED)
     for symbol in equations.parameters:
         name = symbol.value.replace("$", "_")
-        while name.lower() in taken or re.fullmatch(r"(?i)(state|folded)\d+|_.*", name):
+        while name.lower() in taken or re.fullmatch(r"(?i)(state|folded)\d+|(node)?_.*", name):
             name = f"p_{name}"
         names[symbol] = name
         taken.add(name.lower())
@@ -60,10 +61,7 @@ def _instance_names(equations: Equations) -> dict[Expr, str]:
 
 def _needed(sources: list[Source], terminals: list[str], rates: list[Expr]) -> list[Source]:
     """The sources that the terminals or the rates depend on. A read leaves out what only moves a state."""
-    on_node: dict[str, list[Source]] = {}
-    for source in sources:
-        for node in {*source.branch[:2]} - {GROUND}:
-            on_node.setdefault(node, []).append(source)
+    on_node = by_node(sources)
     kept, seen, waiting = set(), set(), [*rates, *(leaf("potential", (node, GROUND)) for node in terminals)]
     while waiting:
         if (part := waiting.pop()) not in seen:
@@ -78,9 +76,9 @@ def _needed(sources: list[Source], terminals: list[str], rates: list[Expr]) -> l
 
 def _body(equations: Equations, values: Mapping[Expr, Expr], rates: list[Expr]) -> list[str]:
     """The elements of one subcircuit, with `values` in place of some parameters and states."""
-    new = rewritten([*rates, *(s.value for s in equations.sources)], lambda part: values.get(part, part))
+    new = substituted(rates, values)
     rates = [new[rate] for rate in rates]
-    sources = _needed([replace(s, value=new[s.value]) for s in equations.sources], equations.terminals, rates)
+    sources = _needed(with_values(equations.sources, values), equations.terminals, rates)
     roots = [*rates, *(source.value for source in sources)]
     for undefined in leaves(roots, "undefined"):
         raise error(equations.name, f"the model has no value: it needs {undefined.value}")

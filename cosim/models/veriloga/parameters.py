@@ -11,7 +11,7 @@ from cosim.models.device import State
 from cosim.models.veriloga.arithmetic import Value, converted
 from cosim.models.veriloga.declarations import Parameter
 from cosim.models.veriloga.execute import Executor
-from cosim.models.veriloga.expressions import leaf, number, substitute
+from cosim.models.veriloga.expressions import leaf, number
 from cosim.models.veriloga.tokens import error
 
 
@@ -31,7 +31,9 @@ def bind_parameters(executor: Executor, overrides: Mapping[str, float], states: 
             raise InputError(f"'{alias}' is a state, which cosim sets by itself")
         if name in given:
             raise InputError(f"'{name}' is set twice, once by an alias")
-        given[name] = value
+        if not math.isfinite(value):
+            raise InputError(f"'{alias}' cannot be {value}")
+        given[name] = float(value)
     executor.given = {*given, *indices}
 
     for name, parameter in module.parameters.items():
@@ -59,7 +61,7 @@ def bind_parameters(executor: Executor, overrides: Mapping[str, float], states: 
             state = states[indices[name]]
             values = [state.low, state.high]
         else:
-            actual = substitute(executor.value(Tree("name", [name])).expr, executor.in_force)
+            actual = executor.actual(executor.value(Tree("name", [name])).expr)
             values = [actual.value] * (actual.op == "number")
         for value in values:
             if not _allowed(executor, parameter, value):
@@ -75,7 +77,7 @@ def _limit(executor: Executor, tree: Any) -> float:
         return math.inf
     if tree.data == "unary" and tree.children[1] == Tree("name", ["inf"]):
         return -math.inf if tree.children[0].children[0] == "-" else math.inf
-    value = substitute(executor.value(tree).expr, executor.in_force)
+    value = executor.actual(executor.value(tree).expr)
     return value.value if value.op == "number" else math.nan
 
 

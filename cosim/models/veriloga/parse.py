@@ -35,9 +35,8 @@ def parse(words: list[Word], path: Path) -> Tree:
         word.type = kinds.get(word, word.type)
         try:
             tree = progress.feed_token(word)
-        except UnexpectedToken:
-            accepted = progress.accepts()
-            expected = [text for text, kind in kinds.items() if kind in accepted]
+        except UnexpectedToken as fault:
+            expected = [text for text, kind in kinds.items() if kind in fault.expected]
             raise _syntax_error(word, words[max(index - 2, 0) : index], expected) from None
     first, *others = tree.children
     if others:
@@ -58,7 +57,7 @@ def _syntax_error(word: Word, before: list[Word], expected: list[str]) -> InputE
         return error(word, "port currents, I(<port>), are not supported", "Probe a branch instead.")
     if word == ":" and "<+" in expected:
         return error(word, "indirect contributions are not supported")
-    if ";" in expected and before[-1].place.line < word.place.line:
+    if ";" in expected and before and before[-1].place.line < word.place.line:
         return error(before[-1], f"a ';' is missing after '{before[-1]}'")
     hint = f"Expected {' or '.join(map(repr, expected))}." if 0 < len(expected) <= 4 else None
     return error(word, f"{str(word)!r} cannot stand here", hint)

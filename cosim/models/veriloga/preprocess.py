@@ -1,5 +1,6 @@
 """Pass 1: includes, macros and conditional text."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +12,15 @@ MAX_BYTES = 1_000_000
 MAX_WORDS = 200_000
 MAX_NESTING = 32
 
+Contents = dict[Path, bytes | None]  # None for a file that would have been read, had it existed
+
 _CONSTANTS = Path(__file__).with_name("constants.vams")
 _DISCIPLINES = ("disciplines.vams", "disciplines.h", "discipline.h")  # declarations.py knows their content
 _FAULTS = {
     "unclosed": ("this comment or string is never closed", None),
     "malformed": (
         "'{}' is not a number",
-        "Write digits on both sides of a point, then an exponent or one of T G M K k m u n p f a, with no unit.",
+        "Digits may be followed by an exponent or by one of T G M K k m u n p f a, but not by a unit.",
     ),
 }
 
@@ -28,7 +31,7 @@ class _Macro:
     body: list[Word]
 
 
-def preprocess(path: Path) -> tuple[list[Word], dict[Path, bytes]]:
+def preprocess(path: Path) -> tuple[list[Word], Contents]:
     """The words of the model, and the content of each file that was read."""
     preprocessor = _Preprocessor()
     words = list(preprocessor.file(path, None, 0))
@@ -41,7 +44,7 @@ def preprocess(path: Path) -> tuple[list[Word], dict[Path, bytes]]:
 
 @dataclass
 class _Preprocessor:
-    files: dict[Path, bytes] = field(default_factory=dict)
+    files: Contents = field(default_factory=dict)
     macros: dict[str, _Macro] = field(
         default_factory=lambda: {
             name: _Macro(None, []) for name in ("__VAMS_ENABLE__", "__VAMS_COMPACT_MODELING__")
@@ -76,9 +79,10 @@ class _Preprocessor:
                 raise error(word, message, "Does one of them use itself?")
             elif word == "`include":
                 target = _following(word, words, "STRING", "a file name in quotes")[1:-1]
-                name = Path(target).name
-                if name not in _DISCIPLINES:
-                    path = _CONSTANTS if name in ("constants.vams", "constants.h") else folder / target
+                path = folder / target
+                if path.name in ("constants.vams", "constants.h") and not os.path.isfile(path):  # noqa: PTH113
+                    self.files[path], path = None, _CONSTANTS
+                if path.name not in _DISCIPLINES:
                     yield from self.file(path, word, depth + 1)
             elif word == "`define":
                 name = _following(word, words, "NAME", "a name")

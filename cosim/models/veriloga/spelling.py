@@ -11,6 +11,9 @@ LONGEST_REPEATED, LONGEST = 1000, 4000
 _SMALL_DIVISOR = 1e-6
 # What has no finite value somewhere, and so must stay behind the condition that guards it.
 _PARTIAL = {"/", "pow", "sqrt", "ln", "log10", "asin", "acos", "acosh", "atanh", "exp", "sinh", "cosh"}
+_STEPS = {"<", "==", "floor", "ceil"}
+_KEEP_WHOLE = {"+", "-", "*", "neg", "abs", "min", "max"}
+# Newton's method starts a node at zero and may overshoot, so it must not take a function out of its domain.
 _DOMAINS = {
     **dict.fromkeys(("sqrt", "ln", "log10"), "max({},1e-300)"),
     **dict.fromkeys(("asin", "acos", "atanh"), "max(min({},0.9999999999),(-0.9999999999))"),
@@ -41,6 +44,12 @@ def _gathered(part: Expr) -> Expr:
     return part if factor.op == "undefined" else factor * apply(part.op, x, y)
 
 
+def _tidied(roots: list[Expr]) -> dict[Expr, Expr]:
+    """Gather each product, except under a step, where a change in rounding could change the result."""
+    steps = {part: part for part in walk(roots) if part.op in _STEPS}
+    return rewritten(roots, _gathered, steps)
+
+
 def _unguarded(roots: list[Expr], parts: list[Expr]) -> set[Expr]:
     """The parts that are computed whatever the conditions say."""
     found = set(roots)
@@ -62,7 +71,7 @@ class Speller:
     ) -> None:
         self.lines: list[str] = []
         self._name_of = name_of
-        plain = rewritten(roots, _gathered)
+        plain = _tidied(roots)
         self._roots = {root: plain[root] for root in roots}
         tops = list(self._roots.values())
         parts = walk(tops)
@@ -70,22 +79,47 @@ class Speller:
         self._texts: dict[Expr, str] = {}
         self._foldable: set[Expr] = set()
         self._names: dict[Expr, str] = {}
-        self._has_nodes = False
-        unguarded = _unguarded(tops, parts)
+        self._iterated: set[Expr] = set()
+        self._whole: set[Expr] = set()
+        guarded = set(parts) - _unguarded(tops, parts)
+        for part in parts:
+            self._classify(part, part in guarded)
+        # A part on a node is computed even where its condition fails, so what lies under it must bear that.
+        if guarded.intersection(self._spell_all(parts)):
+            self._iterated |= guarded - self._foldable
+            self._spell_all(parts)
+
+    def _spell_all(self, parts: list[Expr]) -> list[Expr]:
+        """Returns the parts that got nodes."""
+        self.lines, self._names, on_nodes = [], {}, []
         uses = Counter(arg for part in parts for arg in part.args)
         for part in parts:
-            safe = part in unguarded or part.op not in _PARTIAL
-            if part.constant and safe and self._foldable.issuperset(part.args):
-                self._foldable.add(part)
+            if part.op == "state" or not self._iterated.isdisjoint(part.args):
+                self._iterated.add(part)
             text = self._texts[part] = self._spelled(part)
             if len(text) > (LONGEST_REPEATED if uses[part] > 1 else LONGEST):
                 self._texts[part] = self._operand(part) if part in self._foldable else self._node(part, text)
+                on_nodes += [part] * (part not in self._foldable)
+        return on_nodes
 
     def __call__(self, root: Expr) -> str:
         return self._operand(self._roots[root])
 
-    def _operand(self, part: Expr) -> str:
-        if not part.args or part not in self._foldable:
+    def _classify(self, part: Expr, guarded: bool) -> None:
+        if part.constant and not (guarded and part.op in _PARTIAL) and self._foldable.issuperset(part.args):
+            self._foldable.add(part)
+        operands = part.args[1:] if part.op == "select" else part.args if part.op in _KEEP_WHOLE else (part,)
+        if (
+            part.op in _STEPS
+            or self._whole.issuperset(operands)
+            or (part.op == "number" and part.value % 1 == 0)
+        ):
+            self._whole.add(part)
+
+    def _operand(self, part: Expr, exact: bool = False) -> str:
+        """A B-source rounds a number in its text to 11 digits, but takes all those of a parameter."""
+        rounded = exact and part.op == "number" and float(f"{part.value:.10e}") != part.value
+        if not (rounded or (part.args and part in self._foldable)):
             return self._texts[part]
         if part not in self._names:
             self._names[part] = f"folded{len(self._names)}"
@@ -100,15 +134,18 @@ class Speller:
 
     def _node(self, part: Expr, text: str) -> str:
         """Hold a value on a node, scaled to order one because ngspice's tolerances are in volts."""
-        node, scale = f"node_value{len(self.lines)}", self._magnitude(part)
+        node, scale = f"node_value{len(self.lines)}", 1 if part in self._whole else self._magnitude(part)
         self.lines.append(f"b_{node} {node} 0 v={{{text}*{1 / scale:g}}}")
-        return f"({scale:g}*v({node}))"
+        self._iterated.add(part)
+        return f"floor(v({node})+0.5)" if part in self._whole else f"({scale:g}*v({node}))"
 
     def _spelled(self, part: Expr) -> str:
         if not part.args:
             return number_text(part.value) if part.op == "number" else self._name_of(part)
         folded = part in self._foldable
-        args = [self._texts[arg] if folded else self._operand(arg) for arg in part.args]
+        args = [self._texts[arg] if folded else self._operand(arg, part.op != "*") for arg in part.args]
+        if part.op in _DOMAINS and part in self._iterated:
+            args = [_DOMAINS[part.op].format(*args)]
         match part.op:
             case "neg":
                 return f"(0-{args[0]})"
@@ -137,13 +174,12 @@ class Speller:
 
 
 def _power(exponent: Expr, x: str, y: str) -> str:
-    """ngspice's pow() drops the sign of its base, and has no derivative at zero for exponents below one."""
+    """ngspice's pow() drops the sign of its base, and fails at zero where its value or slope is infinite."""
     if exponent.op != "number":
-        return f"(({x}==0) ? ({y}==0) : (pow(abs({x}),{y})*(({x}<0) ? cos(3.141592653589793*{y}) : 1)))"
-    if exponent.value % 2 == 1:
-        return f"({x}*pow({x},{number_text(exponent.value - 1)}))"
-    return (
-        f"(({x}==0) ? {int(not exponent.value)} : pow({x},{y}))"
-        if 0 <= exponent.value < 1
-        else f"pow({x},{y})"
-    )
+        sign = f"(({x}<0) ? cos(3.141592653589793*{y}) : 1)"
+        return f"(({x}==0) ? (({y}==1) ? {x} : (({y}<0) ? 1e30 : ({y}==0))) : (pow(abs({x}),{y})*{sign}))"
+    odd = exponent.value % 2 == 1
+    power = f"({x}*pow(abs({x}),{number_text(exponent.value - 1)}))" if odd else f"pow(abs({x}),{y})"
+    if exponent.value >= 1:
+        return power
+    return f"(({x}==0) ? {'1e30' if exponent.value < 0 else int(not exponent.value)} : {power})"

@@ -26,7 +26,7 @@ def choose_states(
     if not names or len(ranges) != len(names) or len(set(names)) < len(names):
         hint = "Add 'state = NAME', a node or parameter of the module, and 'state_range = [LOW, HIGH]'."
         raise error(module.name, "the design must name each state of this device once, with its range", hint)
-    return tuple(State(str(name), *limits) for name, limits in zip(names, ranges, strict=True))
+    return tuple(State(str(name), *map(float, limits)) for name, limits in zip(names, ranges, strict=True))
 
 
 def _declared_range(module: Module, name: str) -> tuple[float, float]:

@@ -10,12 +10,12 @@ from cosim.errors import InputError, Location
 _TOKEN = re.compile(
     r"""(?P<space>[ \t\f\v\xa0\x1a]+|\\[ \t]*\n|//[^\n]*?\\\n|//[^\n]*|/\*(?s:.*?)\*/)
       | (?P<NEWLINE>\n)
-      | (?P<NUMBER>\d[\d_]*(?:\.\d[\d_]*)?(?:[eE][+-]?\d+|[TGMKkmunpfa])?(?![\w.']))
+      | (?P<NUMBER>(?:\d[\d_]*+(?:\.[\d_]*+)?+|\.\d++)(?:[eE][+-]?\d+|[TGMKkmunpfa])?(?![\w.']))
       | (?P<NAME>[A-Za-z_][\w$]*)
       | (?P<SYSTEM>\$[\w$]+)
       | (?P<DIRECTIVE>`\w+)
       | (?P<STRING>"(?:[^"\\\n]|\\.)*+")
-      | (?P<unclosed>/\*|")
+      | (?P<unclosed>/\*(?s:.*)|"[^\n]*)
       | (?P<malformed>\.?\d[\w.']*)
       | (?P<SYMBOL><\+|\(\*|\*\)|\*\*|<<|>>|[<>=!]=|&&|\|\||.)""",
     re.VERBOSE | re.ASCII,
