@@ -7,7 +7,7 @@ import numpy as np
 
 from cosim.calibration.crossbar import Calibration
 from cosim.calibration.fast_array import FastArray
-from cosim.circuits.array import Tile, array_deck, cut
+from cosim.circuits.array import Tile, amperes_per_probe, array_deck, cut
 from cosim.design import Crossbar
 from cosim.kernels.layout import last_cell_currents
 from cosim.session import Session
@@ -148,8 +148,8 @@ def _replay(calibration: Calibration, part: _Part) -> Iterator[AuditedRead]:
     loads = _cell_currents(calibration, part) if loaded else None
     offset = part.columns.start - part.tile_columns.start
     tile = Tile("t", states, moment.inputs[:, part.rows], loads, offset)
-    solution = simulate(array_deck("audit", crossbar, [tile]))
-    measured = np.transpose([solution[probe] for probe in tile.probes])
+    solution = simulate(deck := array_deck("audit", crossbar, [tile]))
+    measured = np.transpose([solution[probe] for probe in deck.probes]) * amperes_per_probe(crossbar)
     for index, modelled in enumerate(part.modelled * calibration.amperes):
         seconds = solution.point_seconds[index] if index else np.nan
         place = moment.label, moment.layer, part.rows, part.columns

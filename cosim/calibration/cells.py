@@ -13,7 +13,7 @@ from cosim.design import Crossbar
 from cosim.kernels.cells import CellPolynomial
 from cosim.spice import simulate
 
-FITTED_STATES, FITTED_VOLTAGES, FITTED_SENSE_VOLTAGES = 25, 41, 15
+FITTED_STATES, FITTED_VOLTAGES, FITTED_SENSE_VOLTAGES = 25, 16, 11
 HELD_OUT_STATES, HELD_OUT_POINTS = 12, 200
 # A column adds up its cells' errors, so a small current's error counts against the read's floor over this.
 SUMMED_CELLS = 1024
@@ -26,6 +26,7 @@ class CellTable:
 
     table: np.ndarray
     counts: np.ndarray
+    forward_groups: int
     roots: int
     state_centre: np.float32
     state_gain: np.float32
@@ -86,15 +87,19 @@ class _Sampler:
 
     def table(self) -> CellTable:
         crossbar = self.crossbar
-        two_voltages = crossbar.access and (crossbar.drive == "rows" or self.span.lowest_sense is not None)
-        grid = np.meshgrid(_nodes(FITTED_VOLTAGES), _nodes(FITTED_SENSE_VOLTAGES) if two_voltages else [0.0])
+        # Voltages crowd towards the ends of the range, and towards 0 V, where a device may have a kink.
+        sizes = np.r_[np.sin(np.pi / 2 * _evenly(FITTED_VOLTAGES)), _nodes(FITTED_VOLTAGES) ** 2]
+        grid = np.meshgrid(
+            np.sort(np.r_[-sizes, sizes]), _nodes(FITTED_SENSE_VOLTAGES if self._has_two_voltages else 1)
+        )
         fitted = self._measure(_nodes(FITTED_STATES), grid[0].ravel(), grid[1].ravel())
         cell = polynomial.fit(fitted, TARGET_SHARE * crossbar.audit_tolerance)
         random = np.random.default_rng(0).random
+        signed = 2 * random(HELD_OUT_POINTS) - 1
         held_out = self._measure(
             np.r_[0, np.sort(random(HELD_OUT_STATES - 2)), 1],
-            np.r_[0, 1, 0, 1, random(HELD_OUT_POINTS)],
-            np.r_[0, 0, 1, 1, random(HELD_OUT_POINTS)] * bool(two_voltages),
+            np.r_[-1, 1, 0, 0, signed[::2], signed[1::2] ** 3],
+            np.r_[0, 0, 0, 1, random(HELD_OUT_POINTS)],
         )
         amperes = crossbar.read * crossbar.device.g_max
         return CellTable(
@@ -107,7 +112,7 @@ class _Sampler:
         )
 
     def _measure(self, shares: np.ndarray, first: np.ndarray, second: np.ndarray) -> polynomial.Samples:
-        """Each argument runs from 0 to 1 over its range: the conductance, and the two voltages."""
+        """Over their ranges, the conductance and y run from 0 to 1, and the voltage across from -1 to 1."""
         crossbar, g_max = self.crossbar, self.crossbar.device.g_max
         g = (np.sqrt(self.span.low) + shares * (np.sqrt(self.span.high) - np.sqrt(self.span.low))) ** 2
         top, sense, y = self._voltages(first, second)
@@ -122,16 +127,26 @@ class _Sampler:
 
     def _voltages(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The cell's top and sense side, and the polynomial's y, in units of `read`."""
-        lowest = self.span.lowest_sense or 0.0
-        y = lowest + second * (1 - lowest)
-        if not self.crossbar.access:
-            return (2 * first - 1) * (1 - lowest), 0 * y, 0 * y
-        if self.crossbar.drive == "rows":
-            return lowest + first * (1 - lowest), y, y
-        drop = (1 - first) * (1 - y) / 2  # the same along the bit line and the sense line
-        return 1 - drop, y + drop, y
+        lowest, gates = self.span.lowest_sense or 0.0, self.crossbar.drive == "gates"
+        v = (np.abs(first) if gates else first) * (1 - lowest)
+        if not self._has_two_voltages:
+            drop = (1 - v) / 2 * gates
+            return v + drop, drop, 0 * v
+        y = lowest + np.maximum(-v, 0) + second * (1 - lowest - np.abs(v))
+        drop = (1 - y - v) / 2 * gates  # the same along the bit line and the sense line
+        return y + drop + v, y + drop, y
+
+    @property
+    def _has_two_voltages(self) -> bool:
+        """Whether the sense side's voltage matters, and is not fixed by the voltage across the cell."""
+        free = self.crossbar.drive == "rows" or self.span.lowest_sense is not None
+        return bool(self.crossbar.access) and free
 
 
 def _nodes(count: int) -> np.ndarray:
     """Chebyshev nodes inside (0, 1)."""
-    return (1 - np.cos(np.pi * (np.arange(count) + 0.5) / count)) / 2
+    return (1 - np.cos(np.pi * _evenly(count))) / 2
+
+
+def _evenly(count: int) -> np.ndarray:
+    return (np.arange(count) + 0.5) / count

@@ -1,11 +1,13 @@
 """All that the fast model knows of one crossbar."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cosim.calibration.cache import cached
+from cosim.calibration.cache import cached, fingerprint
 from cosim.calibration.cells import CellRange, CellTable, cell_key, cell_table, full_current
+from cosim.calibration.sense import AmplifierTable, amplifier_table
 from cosim.calibration.states import StateMap, state_map
 from cosim.design import Crossbar, format_quantity
 from cosim.kernels.layout import Technology
@@ -25,6 +27,7 @@ class Calibration:
     floor: float  # a fully driven cell's current at g_max, in amperes
     selected: CellTable
     leaking: CellTable | None  # of a cell whose word line is low
+    amplifier: AmplifierTable | None
 
     @property
     def amperes(self) -> float:
@@ -35,7 +38,12 @@ class Calibration:
     def errors(self) -> dict[str, float]:
         """Of each model, the worst at points that it was not fitted to."""
         leaking = {"unselected cell": self.leaking.error} if self.leaking else {}
-        return {"device state": float(self.states.error), "selected cell": self.selected.error, **leaking}
+        amplifier = {"amplifier": self.amplifier.error} if self.amplifier else {}
+        return (
+            {"device state": float(self.states.error), "selected cell": self.selected.error}
+            | leaking
+            | amplifier
+        )
 
     @property
     def ranges(self) -> dict[str, dict[str, tuple[float, float]]]:
@@ -43,16 +51,21 @@ class Calibration:
         volts = self.selected.volts
         conductances = {"S": (self.span.low, self.span.high)}
         cell = conductances | {"V": (float(volts.min()) + 0.0, float(volts.max()) + 0.0)}
-        return {"device state": conductances, "selected cell": cell, "unselected cell": cell}
+        ranges = {"device state": conductances, "selected cell": cell, "unselected cell": cell}
+        if self.amplifier:
+            currents = self.amplifier.measured[0]
+            ranges["amplifier"] = {"A": (float(currents.min()), float(currents.max()))}
+        return ranges
 
     @property
     def technology(self) -> Technology:
         crossbar = self.crossbar
+        sense = self.amplifier.for_kernels(crossbar) if self.amplifier else IDEAL_GROUND
         return Technology(
             selected=self.selected.polynomial,
             leaking=(self.leaking or self.selected).polynomial,
-            sense=IDEAL_GROUND,
-            sense_resistance=np.float32(0),
+            sense=sense,
+            sense_resistance=(np.diff(sense.voltage) / np.maximum(np.diff(sense.current), 1e-12)).max(),
             gate_driven=crossbar.drive == "gates",
             wire=np.float32(crossbar.wire * crossbar.device.g_max),
             lowest=np.float32(self.span.lowest_sense or 0),
@@ -79,19 +92,27 @@ def needed_range(crossbar: Crossbar, conductances: np.ndarray | None = None) -> 
 def calibrate(crossbar: Crossbar, conductances: np.ndarray | None = None) -> Calibration:
     """From the cache, or else from ngspice. A model that misses the audit's tolerance is refused."""
     span = CellRange(*needed_range(crossbar, conductances))
-    key = cell_key(crossbar, span)
     states = state_map(crossbar.device, crossbar.process, span.low, span.high)
-    floor = float(cached(_Floor, key, lambda: _Floor(full_current(crossbar, states))).amperes)
+    floor = float(
+        cached(_Floor, cell_key(crossbar, span), lambda: _Floor(full_current(crossbar, states))).amperes
+    )
+    amplifier = amplifier_table(crossbar, crossbar.sense, floor) if crossbar.sense else None
+    if amplifier:
+        # Rounding down lets amplifiers with a like offset share their cells' table.
+        span = replace(
+            span, lowest_sense=math.floor(min(amplifier.offset / crossbar.read, 0) * 50 - 0.5) / 50
+        )
+    key = fingerprint(cell_key(crossbar, span), amplifier and amplifier.corners.tobytes())
     selected = cell_table(crossbar, span, states, floor, selected=True)
     leaking = cell_table(crossbar, span, states, floor, selected=False) if crossbar.drive == "gates" else None
-    calibration = Calibration(crossbar, span, key, states, floor, selected, leaking)
+    calibration = Calibration(crossbar, span, key, states, floor, selected, leaking, amplifier)
     for model, error in calibration.errors.items():
         if not error <= crossbar.audit_tolerance:
             missed, allowed = (format_quantity(x, "%", 2) for x in (error, crossbar.audit_tolerance))
             raise crossbar.error(
                 "read",
                 f"the fast model of the {model} misses ngspice by {missed}, and audit_tolerance is {allowed}",
-                "The cell is too steep or too kinked over this range. Lower 'read', narrow the window of "
+                "It is too steep or too kinked over this range. Lower 'read', narrow the window of "
                 "conductance, raise 'audit_tolerance', or use the fidelity 'spice'.",
             )
     return calibration

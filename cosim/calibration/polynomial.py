@@ -1,6 +1,8 @@
 """The smallest polynomial, in the form that `cosim.kernels.cells` evaluates, that matches measured currents."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -26,28 +28,43 @@ class Samples:
 
 def fit(samples: Samples, target: float) -> CellPolynomial:
     """A polynomial whose worst error is below `target` or, if none is, the best that was found."""
-    centre, gain = _centred(samples.v)
-    counts, coefficients = _fit_voltages(samples, centre, gain, 0.8 * target)
     candidates = []
+    for cell in chain(_candidates(samples, target, folded=False), _candidates(samples, target, folded=True)):
+        candidates.append((errors(cell, samples).max(), cell))
+        if candidates[-1][0] <= target:
+            return cell
+    least = min(error for error, _ in candidates)
+    return next(cell for error, cell in candidates if error <= 1.05 * least)
+
+
+def _candidates(samples: Samples, target: float, folded: bool) -> Iterator[CellPolynomial]:
+    """One fit over the voltages, with ever dearer fits of its coefficients over the conductance."""
+    variable = _variable(samples.v, folded)
+    centre, gain = _centred(variable)
+    sides = [side for side in _sides(samples.v, folded) if side.any()]
+    fits = [_fit_voltages(samples, side, (variable - centre) * gain, 0.8 * target) for side in sides]
+    counts, coefficients = (np.concatenate(parts) for parts in zip(*fits, strict=True))
     for cost in range(1, MOST_STATE_TERMS + 3):
         for roots in range(3):
             if 1 <= (terms := cost - roots) <= MOST_STATE_TERMS:
                 state_centre, state_gain = _centred(root := samples.g ** (0.5**roots))
                 powers = np.vander((root - state_centre) * state_gain, terms)
                 table = np.linalg.lstsq(powers, coefficients.T)[0].T.astype(np.float32, order="C")
-                cell = CellPolynomial(
-                    table, np.array(counts[::-1]), roots, state_centre, state_gain, centre, gain
+                forward_groups = len(fits[0][0]) * folded
+                yield CellPolynomial(
+                    table, counts, forward_groups, roots, state_centre, state_gain, centre, gain
                 )
-                candidates.append((errors(cell, samples).max(), cell))
-                if candidates[-1][0] <= target:
-                    return cell
-    least = min(error for error, _ in candidates)
-    return next(cell for error, cell in candidates if error <= 1.05 * least)
 
 
 def predict(cell: CellPolynomial, samples: Samples) -> np.ndarray:
     t = (samples.g ** (0.5**cell.roots) - cell.state_centre) * cell.state_gain
-    terms = _terms(samples, list(cell.counts[::-1]), cell.centre, cell.gain)
+    folded = cell.forward_groups > 0
+    w = (_variable(samples.v, folded) - cell.centre) * cell.gain
+    groups = np.split(cell.counts, [cell.forward_groups] if folded else [])
+    sides = zip(groups, _sides(samples.v, folded), strict=True)
+    terms = np.hstack(
+        [_terms(samples.v * side, samples.y, w, counts) for counts, side in sides if len(counts)]
+    )
     return terms @ cell.table @ np.vander(t, cell.table.shape[1]).T * samples.factor
 
 
@@ -60,49 +77,51 @@ def _centred(values: np.ndarray) -> tuple[np.float32, np.float32]:
     return np.float32((values.max() + values.min()) / 2), np.float32(2 / np.ptp(values))
 
 
-def _terms(samples: Samples, counts: list[int], centre: np.float32, gain: np.float32) -> np.ndarray:
-    """[point, term], where counts[m] terms go with y**m."""
-    w = (samples.v - centre) * gain
-    groups = [
-        np.vander(w, count) * (samples.v * samples.y**m)[:, np.newaxis] for m, count in enumerate(counts)
-    ]
-    return np.hstack(groups[::-1])
+def _variable(v: np.ndarray, folded: bool) -> np.ndarray:
+    return np.sqrt(np.abs(v)) if folded else v
+
+
+def _sides(v: np.ndarray, folded: bool) -> list[np.ndarray]:
+    return [v >= 0, v < 0] if folded else [np.ones(len(v), bool)]
+
+
+def _terms(v: np.ndarray, y: np.ndarray, w: np.ndarray, counts: Iterable[int]) -> np.ndarray:
+    """[point, term], in the kernels' order: the last of `counts` goes with y**0."""
+    powers = enumerate(reversed(list(counts)))
+    return np.hstack([np.vander(w, count) * (v * y**m)[:, np.newaxis] for m, count in powers][::-1])
 
 
 def _fit_voltages(
-    samples: Samples, centre: np.float32, gain: np.float32, target: float
-) -> tuple[list[int], np.ndarray]:
+    samples: Samples, side: np.ndarray, w: np.ndarray, target: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Adds the most useful terms until the target is met. Returns the counts and coefficients[term, state]."""
-    wanted, scale = samples.currents / samples.factor, samples.scale / samples.factor
+    points, scale = (samples.v[side], samples.y[side], w[side]), samples.scale[side] / samples.factor
     weights = 1 / scale.min(axis=1, keepdims=True)
-
-    def attempt(counts: list[int]) -> tuple[list[int], np.ndarray, np.ndarray]:
-        terms = _terms(samples, counts, centre, gain)
-        coefficients = np.linalg.lstsq(terms * weights, wanted * weights, rcond=1e-9)[0]
-        return counts, coefficients, (terms @ coefficients - wanted) / scale
-
-    counts, coefficients, misfit = attempt([1])
-    while np.abs(misfit).max() > target and sum(counts) < MOST_TERMS:
-        attempts = [attempt(grown) for grown in _grown(counts, np.ptp(samples.y) > 0)]
-        gains = [
-            np.log(_size(misfit) / _size(new)) / (sum(grown) - sum(counts)) for grown, _, new in attempts
-        ]
-        if not gains or max(gains) < 1e-3:
+    wanted = samples.currents[side] / samples.factor * weights
+    powers = MOST_SENSE_POWERS if np.ptp(samples.y) else 1
+    every_term = _terms(*points, [MOST_VOLTAGE_TERMS] * powers) * weights
+    # [m, n, point] and [point, state]. What the chosen terms explain is taken out of both as they are chosen.
+    unused, misfit = every_term.T[::-1].reshape(powers, MOST_VOLTAGE_TERMS, -1).copy(), wanted.copy()
+    counts, choice = [0] * powers, (0, 1)
+    while True:
+        m, extra = choice
+        for direction in _orthonormal(unused[m, counts[m] : counts[m] + extra]):
+            unused -= np.einsum("mnp,p->mn", unused, direction)[..., np.newaxis] * direction
+            misfit -= np.outer(direction, direction @ misfit)
+        counts[m] += extra
+        gains = {
+            (m, extra): np.sum((_orthonormal(unused[m, counts[m] : counts[m] + extra]) @ misfit) ** 2) / extra
+            for m in range(min(powers, np.count_nonzero(counts) + 1))
+            for extra in (1, 2)  # a symmetric device gains nothing from the next power alone
+            if counts[m] + extra <= MOST_VOLTAGE_TERMS
+        }
+        if np.abs(misfit / weights / scale).max() <= target or sum(counts) >= MOST_TERMS or not gains:
             break
-        counts, coefficients, misfit = attempts[int(np.argmax(gains))]
-    return counts, coefficients
+        if gains[choice := max(gains, key=gains.__getitem__)] < 1e-3 * np.sum(misfit**2):
+            break
+    used = np.array([count for count in counts if count][::-1], np.int64)
+    return used, np.linalg.lstsq(_terms(*points, used) * weights, wanted, rcond=1e-9)[0]
 
 
-def _size(misfit: np.ndarray) -> float:
-    return float(np.linalg.norm(misfit)) + 1e-30
-
-
-def _grown(counts: list[int], with_sense: bool) -> list[list[int]]:
-    """Each way to add a term, or two: a symmetric device gains nothing from the next power alone."""
-    padded = counts + [0] * (with_sense and len(counts) < MOST_SENSE_POWERS)
-    return [
-        [total for at, count in enumerate(padded) if (total := count + extra * (at == m))]
-        for m in range(len(padded))
-        for extra in (1, 2)
-        if padded[m] + extra <= MOST_VOLTAGE_TERMS
-    ]
+def _orthonormal(rows: np.ndarray) -> np.ndarray:
+    return np.linalg.qr(rows.T)[0].T

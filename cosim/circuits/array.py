@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySpice.Spice.Netlist import Netlist, SubCircuit
 
+from cosim.circuits.amplifier import amplifier_files, amplifier_sizes, rails
 from cosim.circuits.deck import Deck
 from cosim.circuits.parts import cell_files, number, section, stepped_deck, stepped_source, wrapped
 from cosim.design import Crossbar
@@ -29,10 +30,6 @@ class Tile:
     origin: tuple[int, int] = (0, 0)  # of its first cell in the whole matrix
 
     @property
-    def probes(self) -> list[str]:
-        return [f"i(v{self.name}_sense{column})" for column in range(self.states.shape[1])]
-
-    @property
     def sources(self) -> list[str]:
         """In a driven deck: the source of each input, then of each state, row by row."""
         inputs = [f"v{self.name}_in{row}" for row in range(len(self.states))]
@@ -53,8 +50,13 @@ def input_volts(crossbar: Crossbar) -> float:
     return crossbar.process.supply if crossbar.drive == "gates" else crossbar.read
 
 
+def amperes_per_probe(crossbar: Crossbar) -> float:
+    """Turns a probe of an `array_deck` into its column's current."""
+    return -1 / crossbar.sense.feedback if crossbar.sense else 1
+
+
 def array_deck(name: str, crossbar: Crossbar, tiles: Sequence[Tile], driven: bool = False) -> Deck:
-    """Reads of some tiles. The probes are their column currents. If `driven`, sources hold the states."""
+    """Reads of some tiles. There is a probe for each column. If `driven`, sources hold the states."""
     supplies = Netlist()
     if crossbar.drive == "gates":
         supplies.V("read", "read", 0, number(crossbar.read))
@@ -62,14 +64,18 @@ def array_deck(name: str, crossbar: Crossbar, tiles: Sequence[Tile], driven: boo
         supplies.V("word", "word", 0, number(crossbar.process.supply))
     what = "Every bit line's driver" if crossbar.drive == "gates" else "Every word line is at the supply"
     wire = f"* One wire segment, in ohms\n.param wire={number(crossbar.wire)}\n" * (crossbar.wire > 0)
+    sense = crossbar.sense
+    files = cell_files(crossbar, driven, amplifier_sizes(sense) if sense else ())
+    shared = [wire, section(what, supplies), *([rails(crossbar.process)] if sense else [])]
+    probe = "v({}_out{})" if sense else "i(v{}_sense{})"
     kind = "1T1R" if crossbar.access else "passive"
     return stepped_deck(
         name,
         f"Crossbar {crossbar.name}: {kind} cells of device {crossbar.device.name}, inputs on the {crossbar.drive}",
         crossbar.process,
-        cell_files(crossbar, driven),
-        [wire, section(what, supplies), *(_TileWriter(crossbar, tile, driven).text() for tile in tiles)],
-        (probe for tile in tiles for probe in tile.probes),
+        files | (amplifier_files(sense) if sense else {}),
+        [*shared, *(_TileWriter(crossbar, tile, driven).text() for tile in tiles)],
+        (probe.format(tile.name, column) for tile in tiles for column in range(tile.states.shape[1])),
         steps=len(tiles[0].inputs),
     )
 
@@ -151,8 +157,13 @@ class _TileWriter:
             definitions.append(str(self._column_part(name, column, part)))
             netlist.X(name, name, wrapped(ports))
             before = after if joined else []
-        netlist.V(sense, sense, 0, 0)
-        return f"* Column {column}, and the virtual ground that measures it\n{''.join(definitions)}{netlist}"
+        if self.crossbar.sense:
+            output = self._node(f"out{column}")
+            netlist.X(output, "transimpedance", sense, output, "vdd", "vss")
+        else:
+            netlist.V(sense, sense, 0, 0)
+        end = "amplifier" if self.crossbar.sense else "virtual ground"
+        return f"* Column {column}, and the {end} that measures it\n{''.join(definitions)}{netlist}"
 
     def _column_part(self, name: str, column: int, rows: range) -> SubCircuit:
         gates, wired = self.crossbar.drive == "gates", self.crossbar.wire > 0

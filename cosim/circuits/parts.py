@@ -57,13 +57,14 @@ def memory_file(device: Device, driven: bool = False) -> dict[str, str]:
     return {"memory.sub": f"{model.driven if driven else model.frozen}\n{section(held, memory)}"}
 
 
-def cell_files(crossbar: Crossbar, driven: bool = False) -> dict[str, str]:
-    """All that defines `cell top sense word control`."""
+def cell_files(crossbar: Crossbar, driven: bool = False, other_sizes: Sequence[Size] = ()) -> dict[str, str]:
+    """All that defines `cell top sense word control`, with a process that also has `other_sizes`."""
     memory = memory_file(crossbar.device, driven)
     if not (access := crossbar.access):
-        return memory | block_file("cell_passive.sub")
+        process = process_file(crossbar.process, other_sizes) if other_sizes else {}
+        return process | memory | block_file("cell_passive.sub")
     size = f"* The access transistor, in metres\n.param access_w={number(access.w)} access_l={number(access.l)}\n"
-    process = process_file(crossbar.process, [Size("nfet", access.w, access.l)])
+    process = process_file(crossbar.process, [Size("nfet", access.w, access.l), *other_sizes])
     return {"sizes.inc": size} | process | memory | block_file("cell_1t1r.sub")
 
 

@@ -1,11 +1,21 @@
-"""Decks that measure single devices and cells, for calibration."""
+"""Decks that measure single devices, cells and amplifiers, for calibration."""
 
 import numpy as np
 from PySpice.Spice.Netlist import Netlist
 
+from cosim.circuits.amplifier import amplifier_files, amplifier_sizes, rails
 from cosim.circuits.deck import Deck
-from cosim.circuits.parts import cell_files, memory_file, number, section, stepped_deck, stepped_source
-from cosim.design import Crossbar, Device, Process
+from cosim.circuits.parts import (
+    cell_files,
+    heading,
+    memory_file,
+    number,
+    process_file,
+    section,
+    stepped_deck,
+    stepped_source,
+)
+from cosim.design import Amplifier, Crossbar, Device, Process
 
 CONDUCTANCE_VOLTAGE = 0.1
 
@@ -48,3 +58,17 @@ def cell_deck(
         (f"i(vmeter{index})" for index in range(len(states))),
         steps=len(top),
     )
+
+
+def sense_deck(amplifier: Amplifier, reach: float, points: int) -> Deck:
+    """Sweeps a source behind a resistor. Probes are the current into the amplifier, its input and its output."""
+    netlist = Netlist()
+    netlist.V("drive", "drive", 0, 0)
+    netlist.R("column", "drive", "column", number(amplifier.feedback))
+    netlist.V("meter", "column", "sense", 0)
+    netlist.X("amplifier", "transimpedance", "sense", "out", "vdd", "vss")
+    files = process_file(amplifier.process, amplifier_sizes(amplifier)) | amplifier_files(amplifier)
+    title = heading(f"The transfer curve of amplifier {amplifier.name}", amplifier.process, files)
+    text = "\n".join([title, rails(amplifier.process), section("The amplifier on a column", netlist)])
+    sweep = f"dc vdrive {-reach!r} {reach!r} {2 * reach / (points - 1)!r}"
+    return Deck("amplifier_transfer", text, files, sweep, ("i(vmeter)", "v(sense)", "v(out)"))

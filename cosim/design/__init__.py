@@ -3,7 +3,7 @@
 from cosim.design.amplifier import Amplifier
 from cosim.design.bench import Bench
 from cosim.design.block import Block
-from cosim.design.crossbar import Crossbar, Drive, Transistor
+from cosim.design.crossbar import Crossbar, Drive
 from cosim.design.design import Design
 from cosim.design.device import Device, ModelSource, built_in_models
 from cosim.design.experiment import Check, Experiment, Measure
@@ -11,7 +11,10 @@ from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import GENERIC_CORNERS, Process
 from cosim.design.registry import BLOCKS
+from cosim.design.sweep import Sweep
+from cosim.design.tolerance import Tolerance
 from cosim.design.train import DATASETS, FIDELITIES, Fidelity, Train
+from cosim.design.transistor import Transistor
 from cosim.design.units import format_quantity
 
 __all__ = [
@@ -34,6 +37,8 @@ __all__ = [
     "Neuron",
     "Perceptron",
     "Process",
+    "Sweep",
+    "Tolerance",
     "Train",
     "Transistor",
     "built_in_models",

@@ -1,26 +1,16 @@
-"""The `crossbar` block and its access transistor."""
+"""The `crossbar` block."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from cosim.design.block import Block, Record, key
+from cosim.design.amplifier import Amplifier
+from cosim.design.block import Block, key
 from cosim.design.device import Device
 from cosim.design.kinds import Choice, Count, ListOf, Maybe, Number, Part, Reference
 from cosim.design.process import Process
+from cosim.design.transistor import Transistor
 
 Drive = Literal["rows", "gates"]
-
-_CHANNEL_SIZE = Number("m", at_least=1e-9, at_most=1e-2)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Transistor(Record):
-    """An n-channel transistor of the process."""
-
-    keyword = "nmos"
-
-    w: float = key(_CHANNEL_SIZE, "The channel's width.")
-    l: float = key(_CHANNEL_SIZE, "The channel's length.")  # noqa: E741
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +48,12 @@ class Crossbar(Block):
         "tiles' currents are summed.",
         None,
     )
+    sense: Amplifier | None = key(
+        Maybe(Reference(Amplifier)),
+        "The amplifier that ends each column of each tile. A column's current is then its output over "
+        "`-feedback`. With none, an ideal virtual ground does.",
+        None,
+    )
     audit_tolerance: float = key(
         Number("%", at_least=1e-4, at_most=1), "The largest read error that passes the audit.", 0.001
     )
@@ -72,6 +68,8 @@ class Crossbar(Block):
         if self.access and abs(self.read) > self.process.supply:
             read, supply = map(Number("V").show, (self.read, self.process.supply))
             raise self.error("read", f"a read at {read} is beyond the access transistor's supply of {supply}")
+        if self.sense and self.sense.process != self.process:
+            raise self.error("sense", f"{self.sense.title} must use the same process, '{self.process.name}'")
         if self.drive == "gates" and not self.access:
             hint = "Write 'access = nmos(w = 1 um, l = 0.15 um)', or 'drive = rows'."
             raise self.error("drive", "'drive = gates' needs an access transistor", hint)

@@ -12,7 +12,7 @@ from cosim.kernels.compiler import inlined, kernel, routine
 from cosim.kernels.ladders import ONE, solve_columns, solve_rows
 from cosim.kernels.lanes import Floats, Lanes, gather, larger, load, peak, smaller, spread, store, total
 from cosim.kernels.layout import Array
-from cosim.kernels.sense import sense_reading, sense_voltage
+from cosim.kernels.sense import sense_loss, sense_voltage
 
 MOST_ITERATIONS = 5000
 ZERO = np.float32(0)
@@ -59,7 +59,8 @@ def read(array: Array, inputs: Floats, currents: Floats) -> bool:
             if not _solve_tile(array, first, columns, first_slot, run, lanes):
                 return False
             for j in range(columns):
-                reading = sense_reading(array.technology.sense, work.currents[j])
+                source = work.currents[j] + work.loads[j] * work.end_voltage[j]
+                reading = work.currents[j] - sense_loss(array.technology.sense, source, work.loads[j])
                 array.tile_currents[band, first + j] = reading
                 currents[first + j] += reading
     return True
@@ -126,11 +127,11 @@ def _linearise(
             residual = residual + larger(excess, ZERO - excess)
             column_current, column_load = column_current + current, column_load + slope
             steepest = larger(steepest, slope)
-        work.currents[j] = total(column_current)
+        work.currents[j], work.loads[j] = total(column_current), total(column_load)
         if not np.isfinite(work.currents[j]):
             return np.float32(np.inf)
         largest = max(largest, abs(work.currents[j]))
-        worst_residual, worst_load = max(worst_residual, total(residual)), max(worst_load, total(column_load))
+        worst_residual, worst_load = max(worst_residual, total(residual)), max(worst_load, work.loads[j])
     # The currents hold the residual in full, so only the share that the wires would divert is in error.
     column_wire = technology.wire * np.float32(run * lanes)
     if technology.gate_driven:

@@ -45,6 +45,7 @@ class Workspace(NamedTuple):
     transfer: Floats  # the share of the current into a run that reaches a node
     ports: Floats  # [column, 4, WIDTH], what a run shows to its neighbours
     currents: Floats  # [column]
+    loads: Floats  # [column], the sum of its cells' slopes
 
 
 class Array(NamedTuple):
@@ -101,6 +102,7 @@ def _workspace(columns: int, run: int) -> Workspace:
         "ports": zeros(columns, 4),
         "end_voltage": np.zeros(columns, np.float32),
         "currents": np.zeros(columns, np.float32),
+        "loads": np.zeros(columns, np.float32),
     }
     return Workspace(
         *(special[name] if name in special else zeros(columns, slots) for name in Workspace._fields)

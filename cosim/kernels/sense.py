@@ -13,10 +13,10 @@ class SenseTable(NamedTuple):
 
     current: Floats  # rising
     voltage: Floats  # of the sense node, never falling
-    reading: Floats  # the current that the output stands for
+    loss: Floats  # the current, less what the output stands for
 
 
-IDEAL_GROUND = SenseTable(*np.array([[0, 1], [0, 0], [0, 1]], np.float32))
+IDEAL_GROUND = SenseTable(*np.array([[0, 1], [0, 0], [0, 0]], np.float32))
 
 
 @routine
@@ -26,8 +26,8 @@ def sense_voltage(sense: SenseTable, source: np.float32, shunt: np.float32) -> n
 
 
 @routine
-def sense_reading(sense: SenseTable, current: np.float32) -> np.float32:
-    return _at_crossing(sense, sense.reading, current, np.float32(0))
+def sense_loss(sense: SenseTable, source: np.float32, shunt: np.float32) -> np.float32:
+    return _at_crossing(sense, sense.loss, source, shunt)
 
 
 @routine
@@ -41,4 +41,6 @@ def _at_crossing(sense: SenseTable, values: Floats, source: np.float32, shunt: n
             high = middle
     start = sense.current[low] + shunt * sense.voltage[low]
     end = sense.current[high] + shunt * sense.voltage[high]
-    return values[low] + (values[high] - values[low]) * ((source - start) / (end - start))
+    return values[low] + (values[high] - values[low]) * (
+        (source - start) / max(end - start, np.float32(1e-12))
+    )

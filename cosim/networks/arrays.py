@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from cosim.calibration.states import StateMap
-from cosim.circuits.array import Tile, array_deck, cut, input_volts
+from cosim.circuits.array import Tile, amperes_per_probe, array_deck, cut, input_volts
 from cosim.design import Crossbar
 from cosim.session import Session, silent
 from cosim.spice import LockStep, simulate
@@ -65,7 +65,9 @@ class SpiceArray:
         for (group, batch), answer in zip(jobs, answers, strict=True):
             columns = np.r_[*(columns for _, columns in self._groups[group])]
             np.add.at(currents[batch], (slice(None), columns), answer)
-        return currents / (self._crossbar.read * self._crossbar.device.g_max)
+        return (
+            currents * amperes_per_probe(self._crossbar) / (self._crossbar.read * self._crossbar.device.g_max)
+        )
 
     def _tiles(self, group: int, inputs: np.ndarray) -> list[Tile]:
         places = enumerate(self._groups[group])
@@ -74,7 +76,7 @@ class SpiceArray:
         ]
 
     def _solve(self, group: int, inputs: np.ndarray) -> np.ndarray:
-        """Amperes[vector, column], with the group's tiles side by side."""
+        """Probes[vector, column], with the group's tiles side by side."""
         deck = array_deck("read", self._crossbar, self._tiles(group, inputs))
         solution = simulate(deck)
         return np.transpose([solution[probe] for probe in deck.probes])

@@ -6,6 +6,7 @@ import numpy as np
 
 from cosim.calibration.cells import CellTable
 from cosim.calibration.crossbar import Calibration
+from cosim.calibration.sense import AmplifierTable
 from cosim.reports.report import Files
 
 RANGE_NAMES = {"S": "conductance", "V": "voltage", "A": "current"}
@@ -33,7 +34,40 @@ def calibration_files(calibration: Calibration) -> Files:
     for name, cell in (("selected", calibration.selected), ("unselected", calibration.leaking)):
         if cell:
             files[f"{name}_cell.png"] = _cell_plot(calibration, name, cell)
+    if calibration.amplifier:
+        files["amplifier.png"] = _amplifier_plot(calibration, calibration.amplifier)
     return files
+
+
+def _amplifier_plot(calibration: Calibration, table: AmplifierTable) -> bytes:
+    from cosim.reports.plotting import label_axis, panels, png
+
+    crossbar, current = calibration.crossbar, table.measured[0]
+    figure, axes = panels(f"Crossbar {crossbar.name}: the amplifier, at held-out points", 3, 3)
+    every = max(1, len(current) // 60)
+    for plot, row, label, unit in (
+        (axes[0], 2, "Output over -feedback", "A"),
+        (axes[1], 1, "Sense node", "V"),
+    ):
+        plot.plot(table.modelled[0], table.modelled[row], label="fast model")
+        plot.plot(current[::every], table.measured[row, ::every], "o", markersize=3, label="ngspice")
+        plot.legend(fontsize="small")
+        label_axis(plot.yaxis, label, unit)
+    _error_plot(axes[2], current, table.errors, crossbar.audit_tolerance)
+    for plot in axes:
+        label_axis(plot.xaxis, "Column current", "A")
+        plot.locator_params("x", nbins=5)
+    return png(figure)
+
+
+def _error_plot(plot: Any, x: np.ndarray, errors: np.ndarray, tolerance: float, **style: Any) -> None:
+    from cosim.reports.plotting import label_axis
+
+    plot.scatter(x, errors, s=5, **style)
+    plot.axhline(tolerance, color="C3", linestyle="--", label="tolerance")
+    plot.set(yscale="log", ylim=(tolerance / 1e4, tolerance * 5))
+    plot.legend(fontsize="small", loc="upper right")
+    label_axis(plot.yaxis, "Error", "%")
 
 
 def _state_plot(calibration: Calibration) -> bytes:
@@ -65,14 +99,10 @@ def _cell_plot(calibration: Calibration, name: str, cell: CellTable) -> bytes:
     currents.plot(volts.ravel(), cell.modelled.ravel(), ".", color="white", markersize=1.5)
     currents.plot([], [], "o", color="white", markeredgecolor="grey", markersize=3, label="fast model")
     currents.legend(fontsize="small")
-    errors.scatter(volts, np.maximum(cell.errors, 1e-9), s=5, c=conductances)
-    errors.axhline(crossbar.audit_tolerance, color="C3", linestyle="--", label="tolerance")
-    errors.set(yscale="log", ylim=(crossbar.audit_tolerance / 1e4, crossbar.audit_tolerance * 5))
-    errors.legend(fontsize="small", loc="upper right")
+    _error_plot(errors, volts, cell.errors, crossbar.audit_tolerance, c=conductances)
     figure.colorbar(dots, ax=errors, label="Conductance", format=EngFormatter("S"))
     for plot in (currents, errors):
         label_axis(plot.xaxis, "Voltage across the cell", "V")
         plot.locator_params("x", nbins=5)
     label_axis(currents.yaxis, "Current", "A")
-    label_axis(errors.yaxis, "Error", "%")
     return png(figure)
