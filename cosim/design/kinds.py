@@ -22,6 +22,10 @@ def is_finite_number(value: Any) -> TypeGuard[float]:
         return False
 
 
+def indefinite(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
 class Kind(ABC):
     assignable: ClassVar[bool] = True
 
@@ -246,7 +250,7 @@ class Reference(Instance):
     implied: bool = False
 
     def describe(self) -> str:
-        return f"the name of a {self.of.keyword} block".replace("block block", "block")
+        return f"the name of {indefinite(self.of.keyword)} block".replace("block block", "block")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from cosim.design.device import Device
 from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import Process
+from cosim.design.sweep import Sweep
+from cosim.design.tolerance import Tolerance
 from cosim.design.train import Train
 
 # Blocks are built in this order, so a kind comes after those that it refers to.
@@ -20,5 +22,7 @@ _KINDS = (
     Perceptron,
     Train,
     Bench,
+    Tolerance,
+    Sweep,
 )
 BLOCKS: dict[str, type[Block]] = {block.keyword: block for block in _KINDS}

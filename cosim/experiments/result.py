@@ -37,11 +37,21 @@ class Result:
     audit: "Audit | None" = None
 
     @property
+    def audit_verdicts(self) -> list[Verdict]:
+        """What the audit found. No sweep can waive these."""
+        return [Verdict.of(audit_check(self.audit.tolerance), self.measures)] if self.audit else []
+
+    @property
     def checks(self) -> list[Verdict]:
         """The design's own checks, then the audit's."""
-        implied = [audit_check(self.audit.tolerance)] if self.audit else []
-        return [Verdict.of(check, self.measures) for check in (*self.experiment.checks, *implied)]
+        return [
+            Verdict.of(check, self.measures) for check in self.experiment.all_checks
+        ] + self.audit_verdicts
 
     @property
     def passed(self) -> bool:
         return all(verdict.passed is not False for verdict in self.checks)
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.passed else 1

@@ -1,6 +1,6 @@
 """Running an experiment of any kind."""
 
-from cosim.design import Bench, Design, Experiment, Train
+from cosim.design import Bench, Design, Experiment, Sweep, Tolerance, Train
 from cosim.experiments.result import Result
 from cosim.session import Session
 
@@ -16,4 +16,12 @@ def run_experiment(design: Design, block: Experiment, session: Session) -> Resul
             from cosim.experiments.bench import run_bench
 
             return run_bench(block, session)
+        case Sweep():
+            from cosim.experiments.sweep import run_sweep
+
+            return run_sweep(design, block, session)
+        case Tolerance():
+            from cosim.experiments.tolerance import run_tolerance
+
+            return run_tolerance(design, block, session)
     raise TypeError(f"{block.title} has no runner")

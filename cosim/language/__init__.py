@@ -6,12 +6,13 @@ from pathlib import Path
 
 from cosim.design import Design, format_quantity
 from cosim.errors import InputError
-from cosim.language.elaborate import Source, elaborate
+from cosim.language.elaborate import Source, elaborate, source_of
 from cosim.language.imports import read_statements
 from cosim.language.settings import Settings, read_settings
+from cosim.language.validation import validate_points
 from cosim.language.writer import write_design
 
-__all__ = ["Settings", "format_quantity", "load", "with_settings", "write_design"]
+__all__ = ["Settings", "format_quantity", "load", "validate_points", "with_settings", "write_design"]
 
 
 def load(path: str | PathLike[str], set: Settings = ()) -> Design:
@@ -20,13 +21,26 @@ def load(path: str | PathLike[str], set: Settings = ()) -> Design:
     `set` holds strings such as "array.wire=2 ohm", or maps "array.wire" to such text, to a number in SI units
     or to a list.
     """
-    statements = read_statements(Path(path))
-    return elaborate(Source(Path(path).absolute(), statements, read_settings(set)))
+    source = Source(Path(path).absolute(), read_statements(Path(path)), read_settings(set))
+    design = elaborate(source)
+    try:
+        validate_points(design)
+    except InputError:
+        # Settings for one experiment may not suit another's sweep, which then refuses them when it is run.
+        if not (source.settings and _is_valid(replace(source, settings=()), design)):
+            raise
+    return design
+
+
+def _is_valid(source: Source, previous: Design) -> bool:
+    try:
+        validate_points(elaborate(source, previous))
+    except InputError:
+        return False
+    return True
 
 
 def with_settings(design: Design, set: Settings) -> Design:
     """The design with more settings on top of those it was loaded with. Its text is not read again."""
-    source = design.source
-    if not isinstance(source, Source):
-        raise InputError("only a design that was loaded from a file takes settings")
+    source = source_of(design)
     return elaborate(replace(source, settings=source.settings + read_settings(set)), design)

@@ -1,15 +1,17 @@
 """Turns what was written for a key into the value that its kind stores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cosim.design import Block, Check, Experiment, ModelSource, built_in_models, kinds
+from cosim.design import BLOCKS, Block, Check, Experiment, ModelSource, built_in_models, kinds
 from cosim.design.block import Record
 from cosim.design.device import Model
+from cosim.design.experiment import STATISTIC, YIELD_SHARE
+from cosim.design.values import TargetName
 from cosim.errors import InputError, Location, suggestion
-from cosim.language.nodes import NONE, Call, Condition, Declaration, Entry, Items, Node, Text, Word
+from cosim.language.nodes import NONE, Call, Condition, Declaration, Dotted, Entry, Items, Node, Text, Word
 from cosim.language.params import Params
 from cosim.language.quantities import Quantity, to_float
 
@@ -29,8 +31,8 @@ def _describe(value: Node) -> str:
     match value:
         case Quantity():
             return str(value.dimension or "a number")
-        case Word(_, text):
-            return f"'{text}'"
+        case Word() | Dotted():
+            return f"'{value.text}'"
         case Call(_, name):
             return f"{name}(...)"
     return "a list" if isinstance(value, Items) else "a string"
@@ -46,13 +48,16 @@ class Converter:
 
     params: Params
     declarations: Mapping[str, Declaration]
-    blocks: dict[str, Block] = field(default_factory=dict)
+    blocks: MutableMapping[str, Block] = field(default_factory=dict)
 
-    def arguments(self, of: type[Record], entries: Iterable[Entry], at: Location) -> dict[str, Any]:
-        """The arguments that build a record of class `of`, which was written at `at`."""
-        named, values = by_name(entries), dict[str, Any]()
+    def arguments(
+        self, of: type[Record], entries: Iterable[Entry], at: Location, **values: Any
+    ) -> dict[str, Any]:
+        """The arguments for a record of class `of`, written at `at`. `values` are converted already."""
+        named = by_name(entries)
         for name, entry in named.items():
-            values[name] = self.value(of.key(name, entry.at).kind, entry.value, f"'{name}'")
+            if name not in values:
+                values[name] = self.value(of.key(name, entry.at).kind, entry.value, f"'{name}'")
         for name, key in of.declared().items():
             if name in values:
                 continue
@@ -64,9 +69,12 @@ class Converter:
         return values | {"locations": {"": at} | {name: entry.value.at for name, entry in named.items()}}
 
     def check(self, experiment: Experiment, line: Condition) -> Check:
-        kind = experiment.measure(line.measure, line.at).values
+        """Without its `where`, whose values only a sweep can read."""
+        statistic = self.value(STATISTIC, line.statistic, "the statistic") if line.statistic else None
+        share = self.value(YIELD_SHARE, line.share, "the yield") if line.share else None
+        kind = experiment.measure(line.measure, line.at, line.word).limits(statistic)
         limit = self.value(kind, line.limit, f"the limit on '{line.measure}'")
-        return Check(line.measure, line.operator, limit, location=line.at)
+        return Check(line.measure, line.operator, limit, location=line.at, statistic=statistic, share=share)
 
     def value(self, kind: kinds.Kind, node: Node, subject: str) -> Any:
         try:
@@ -86,6 +94,10 @@ class Converter:
                 return None
             case kinds.Maybe(inner), _:
                 return self._convert(inner, node, subject)
+            case TargetName(), _ if isinstance(node, Word | Dotted):
+                return node.text
+            case kinds.Name(), Dotted() as dotted:
+                return dotted.text
             case kinds.Number() as number, Quantity() as quantity:
                 return to_float(quantity, number)
             case kinds.Number(), Word(_, text) as word if text != NONE:
@@ -102,7 +114,7 @@ class Converter:
                 return self._part(part, name, entries, at)
             case kinds.Part() as part, Word(at, name):
                 return self._part(part, name, (), at)
-            case kinds.Spread() as spread, Call(_, spread.keyword, (), entries):
+            case kinds.Spread() as spread, Call(_, kinds.Spread.keyword, (), entries):
                 return self._parameters(entries, spread.sigma)
             case kinds.File(), Call(_, "file", (path,), ()):
                 return self._path(path, subject)
@@ -132,7 +144,9 @@ class Converter:
             raise InputError("file() needs a path in quotes", node.at, hint)
         return text.existing_file(subject)
 
-    def _parameters(self, entries: Iterable[Entry], kind: kinds.Number = ANY) -> tuple[tuple[str, float], ...]:
+    def _parameters(
+        self, entries: Iterable[Entry], kind: kinds.Number = ANY
+    ) -> tuple[tuple[str, float], ...]:
         named = by_name(entries).items()
         return tuple((name, self.value(kind, entry.value, f"'{name}'")) for name, entry in named)
 
@@ -144,9 +158,13 @@ class Converter:
         if isinstance(block, kind.of):
             return block
         other = self.declarations.get(word.text)
-        problem = f"is a {other.keyword}" if other else "is not defined"
+        if other and issubclass(BLOCKS[other.keyword], kind.of):
+            raise InputError(f"cannot name {other.keyword} '{word.text}' here")
+        problem = f"is {kinds.indefinite(other.keyword)}" if other else "is not defined"
         hint = suggestion(word.text, self._candidates(kind)) or f"The design has no {kind.of.keyword} block."
-        raise InputError(f"must name a {kind.of.keyword}, but '{word.text}' {problem}", hint=hint)
+        raise InputError(
+            f"must name {kinds.indefinite(kind.of.keyword)}, but '{word.text}' {problem}", hint=hint
+        )
 
     def _only_block(self, kind: kinds.Reference, name: str, at: Location) -> Block:
         candidates = self._candidates(kind)

@@ -1,16 +1,16 @@
 """From parsed statements to a `Design`, as a list of passes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from cosim.design import BLOCKS, Block, Design, Device, Experiment, Process
-from cosim.design.experiment import Checks
+from cosim.design import BLOCKS, Block, Design, Device, Process
 from cosim.errors import InputError, Location, suggestion
+from cosim.language.building import build_block
 from cosim.language.convert import Converter
-from cosim.language.nodes import NONE, Declaration, Param, Setting, SiNumber, Word
+from cosim.language.nodes import NONE, Declaration, Param, Setting, SiNumber
 from cosim.language.params import Params
-from cosim.language.settings import set_key
+from cosim.language.settings import find_block, in_force, require_param, set_key
 
 Declarations = dict[str, Declaration]
 
@@ -26,14 +26,27 @@ class Source:
 
 def elaborate(source: Source, previous: Design | None = None) -> Design:
     """Devices that are unchanged from `previous` are not compiled again."""
+    converter = resolve(source)
+    build_blocks(source, converter, converter.declarations)
+    blocks = {name: converter.blocks[name] for name in converter.declarations}
+    _compile_devices(blocks, previous)
+    return Design(path=source.path, blocks=blocks, source=source)
+
+
+def resolve(source: Source) -> Converter:
+    """The params and declarations with all settings applied, and no block built yet."""
     params, declarations = _declare_names(source)
     _imply_process(source, params, declarations)
     _set_params(source, params, declarations)
     values = Params(params)
     _set_keys(source, values, declarations)
-    blocks = _build_blocks(values, declarations)
-    _compile_devices(blocks, previous)
-    return Design(path=source.path, blocks=blocks, source=source)
+    return Converter(values, declarations)
+
+
+def source_of(design: Design) -> Source:
+    if not isinstance(design.source, Source):
+        raise InputError("only a design that was loaded from a file takes settings")
+    return design.source
 
 
 def _declare_names(source: Source) -> tuple[dict[str, Param], Declarations]:
@@ -68,11 +81,7 @@ def _set_params(source: Source, params: dict[str, Param], declarations: Declarat
         if len(setting.target) > 1:
             continue
         name, value = setting.target[0].text, setting.value
-        if name not in params:
-            owners = [b.name for b in declarations.values() if name in BLOCKS[b.keyword].declared()]
-            hint = suggestion(name, params) or "To set a key, write 'block.key=VALUE'."
-            hint = f"Did you mean '{owners[0]}.{name}'?" if owners else hint
-            raise InputError(f"there is no param named '{name}'", setting.at, hint)
+        require_param(setting.target[0], params, declarations)
         if isinstance(value, SiNumber):
             old = params[name].value
             value = replace(value, replaces=old.replaces if isinstance(old, SiNumber) else old)
@@ -82,38 +91,16 @@ def _set_params(source: Source, params: dict[str, Param], declarations: Declarat
 def _set_keys(source: Source, params: Params, declarations: Declarations) -> None:
     for setting in source.settings:
         if len(setting.target) > 1:
-            block = _find(setting.target[0], declarations)
+            block = find_block(setting.target[0], declarations)
             declarations[block.name] = set_key(block, setting, params)
 
 
-def _find(name: Word, declarations: Declarations) -> Declaration:
-    if name.text in declarations:
-        return declarations[name.text]
-    of_that_kind = [block.name for block in declarations.values() if block.keyword == name.text]
-    hint = suggestion(name.text, of_that_kind or declarations)
-    raise InputError(f"there is no block named '{name.text}'", name.at, hint)
-
-
-def _build_blocks(params: Params, declarations: Declarations) -> dict[str, Block]:
-    converter = Converter(params, declarations)
-    for keyword in BLOCKS:
-        for name, declaration in declarations.items():
-            if declaration.keyword == keyword:
-                converter.blocks[name] = _build(declaration, converter)
-    return {name: converter.blocks[name] for name in declarations}
-
-
-def _build(declaration: Declaration, converter: Converter) -> Block:
-    of = BLOCKS[declaration.keyword]
-    block = of(name=declaration.name, **converter.arguments(of, declaration.entries, declaration.at))
-    keys = {key.kind.word: name for name, key in of.declared().items() if isinstance(key.kind, Checks)}
-    checks: dict[str, Any] = {}
-    for line in declaration.conditions:
-        if not isinstance(block, Experiment) or line.word not in keys:
-            hint = "Move it into an experiment, such as a train block."
-            raise InputError(f"a {block.keyword} cannot hold a '{line.word}' line", line.at, hint)
-        checks.setdefault(keys[line.word], []).append(converter.check(block, line))
-    return replace(block, **checks) if checks else block
+def build_blocks(source: Source, converter: Converter, names: Collection[str]) -> None:
+    """Adds the named blocks to the converter's, in the order in which kinds refer to each other."""
+    settings, order = in_force(source.settings), list(BLOCKS)
+    declarations = (each for name, each in converter.declarations.items() if name in names)
+    for declaration in sorted(declarations, key=lambda each: order.index(each.keyword)):
+        converter.blocks[declaration.name] = build_block(declaration, converter, settings)
 
 
 def _compile_devices(blocks: dict[str, Block], previous: Design | None) -> None:

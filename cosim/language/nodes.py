@@ -52,6 +52,20 @@ class Word(Node):
 
 
 @dataclass(frozen=True)
+class Dotted(Node):
+    """Names that are joined by dots, such as `array.wire`. There may be only one."""
+
+    parts: tuple[Word, ...]
+
+    @property
+    def text(self) -> str:
+        return ".".join(part.text for part in self.parts)
+
+    def children(self) -> tuple[Node, ...]:
+        return self.parts[:1]
+
+
+@dataclass(frozen=True)
 class Text(Node):
     """A quoted string. As a path, it is relative to `folder`."""
 
@@ -108,6 +122,18 @@ class Operation(Node):
 
 
 @dataclass(frozen=True)
+class Comparison(Node):
+    """One term after `where`."""
+
+    target: Dotted
+    operator: str
+    value: Node
+
+    def children(self) -> tuple[Node, ...]:
+        return (self.value,)
+
+
+@dataclass(frozen=True)
 class Condition(Node):
     """A line such as `check accuracy >= 85 %`, whose `word` is `check`."""
 
@@ -115,6 +141,24 @@ class Condition(Node):
     measure: str
     operator: str
     limit: Node
+    statistic: Word | None = None
+    share: Node | None = None
+    where: tuple[Comparison, ...] = ()
+
+    def children(self) -> tuple[Node, ...]:
+        return (self.limit, *self.where, *filter(None, [self.share]))
+
+
+@dataclass(frozen=True)
+class Vary(Node):
+    """A `vary` line. With `together`, its targets stand in brackets and each value is a list."""
+
+    targets: tuple[Dotted, ...]
+    together: bool
+    values: Node
+
+    def children(self) -> tuple[Node, ...]:
+        return (*self.targets, self.values)
 
 
 @dataclass(frozen=True)
@@ -127,6 +171,9 @@ class Param(Node):
     name: str
     value: Node
 
+    def children(self) -> tuple[Node, ...]:
+        return (self.value,)
+
 
 @dataclass(frozen=True)
 class Declaration(Node):
@@ -136,6 +183,13 @@ class Declaration(Node):
     name: str
     entries: tuple[Entry, ...] = ()
     conditions: tuple[Condition, ...] = ()
+    varied: tuple[Vary, ...] = ()
+
+    def children(self) -> tuple[Node, ...]:
+        return self.entries + self.conditions + self.varied
+
+    def written(self, key: str) -> Node | None:
+        return next((entry.value for entry in self.entries if entry.name == key), None)
 
 
 @dataclass(frozen=True)
@@ -144,3 +198,7 @@ class Setting(Node):
 
     target: tuple[Word, ...]
     value: Node
+
+    @property
+    def name(self) -> str:
+        return ".".join(word.text for word in self.target)

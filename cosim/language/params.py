@@ -15,7 +15,7 @@ class Params:
 
     def __init__(self, params: Mapping[str, Param]) -> None:
         self._values: dict[str, Node] = {}
-        self._params = params
+        self.declared = params
         needs = {name: [w for w in param.value.words() if w in params] for name, param in params.items()}
         try:
             order = list(TopologicalSorter(needs).static_order())
@@ -55,11 +55,11 @@ class Params:
 
     def unknown(self, word: Word) -> InputError:
         """The error for a word that stands where a number must."""
-        hint = suggestion(word.text, self._params) or f"Define it with 'param {word.text} = VALUE'."
+        hint = suggestion(word.text, self.declared) or f"Define it with 'param {word.text} = VALUE'."
         return InputError(f"there is no param named '{word.text}'", word.at, hint)
 
     def origin(self, node: Node) -> str | None:
         """Where `node` got its value, if it names a param."""
-        if isinstance(node, Word) and node.text in self._params:
-            return f"'{node.text}' is set at {self._params[node.text].at}."
+        if isinstance(node, Word) and node.text in self.declared:
+            return f"'{node.text}' is set at {self.declared[node.text].at}."
         return None

@@ -5,8 +5,8 @@ from inspect import getdoc
 
 from cosim.design import BLOCKS, kinds
 from cosim.design.block import Key, Record
-from cosim.design.experiment import Checks
-from cosim.language.writer import write_value
+from cosim.design.experiment import Lines
+from cosim.language.spelling import write_value
 
 _INTRODUCTION = """# Reference
 
@@ -23,7 +23,7 @@ def reference_page() -> str:
 def _sections(record: type[Record], heading: str = "##") -> Iterator[str]:
     keys = record.declared()
     yield f"{heading} {record.keyword}\n\n{getdoc(record)}\n"
-    entries = sorted(keys.items(), key=lambda item: isinstance(item[1].kind, Checks))
+    entries = sorted(keys.items(), key=lambda item: isinstance(item[1].kind, Lines))
     yield _table(("Key", "Value", "Default", "Meaning"), (_row(name, key) for name, key in entries))
     if measures := getattr(record, "MEASURES", None):
         rows = (
@@ -38,7 +38,7 @@ def _sections(record: type[Record], heading: str = "##") -> Iterator[str]:
 
 
 def _row(name: str, key: Key) -> tuple[str, ...]:
-    if isinstance(key.kind, Checks):
+    if isinstance(key.kind, Lines):
         name, default = key.kind.word, "no lines"
     elif isinstance(key.kind, kinds.Reference) and key.kind.implied:
         default = "the only one"

@@ -1,6 +1,6 @@
 """Overrides from `--set` and from Python."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from reprlib import repr as brief
@@ -9,32 +9,34 @@ from typing import Any
 from cosim.design import BLOCKS, kinds
 from cosim.design.block import Key
 from cosim.design.device import Model
-from cosim.errors import InputError, Location
+from cosim.errors import InputError, Location, suggestion
 from cosim.language.nodes import NONE, Call, Declaration, Entry, Items, Node, Setting, SiNumber, Text, Word
 from cosim.language.params import Params
+from cosim.language.spelling import write_value
 from cosim.language.syntax import Reader
-from cosim.language.writer import write_value
 
 Settings = Mapping[str, object] | Iterable[str]
 
 _DEEPEST_LIST = 8
 
 
-def _parse(text: str, start: str) -> Any:
+def parse_text(text: str, start: str) -> Any:
     return Reader(text.strip(), "--set", Path.cwd()).parse(start)
 
 
 def read_settings(settings: Settings) -> tuple[Setting, ...]:
     if isinstance(settings, Mapping):
         return tuple(_from_pair(target, value) for target, value in settings.items())
-    return tuple(_parse(text, "setting") for text in ([settings] if isinstance(settings, str) else settings))
+    return tuple(
+        parse_text(text, "setting") for text in ([settings] if isinstance(settings, str) else settings)
+    )
 
 
 def _from_pair(target: str, value: object) -> Setting:
     if isinstance(value, str):
-        return _parse(f"{target}={value}", "setting")
+        return parse_text(f"{target}={value}", "setting")
     at = Location("--set", 1, len(target) + 2, f"{target}={brief(value)}")
-    setting = _parse(f"{target}={NONE}", "setting")
+    setting = parse_text(f"{target}={NONE}", "setting")
     words = tuple(replace(word, at=replace(at, column=word.at.column)) for word in setting.target)
     return Setting(words[0].at, words, _from_python(value, at))
 
@@ -46,7 +48,7 @@ def _from_python(value: object, at: Location, depth: int = 0) -> Node:
         case None:
             return Word(at, NONE)
         case str():
-            return _parse(value, "sum")
+            return parse_text(value, "sum")
         case Path():
             return Call(at, "file", (Text(at, str(value), Path.cwd()),))
         case _ if kinds.is_finite_number(value):
@@ -58,13 +60,43 @@ def _from_python(value: object, at: Location, depth: int = 0) -> Node:
     )
 
 
+def find_block(name: Word, declarations: Mapping[str, Declaration]) -> Declaration:
+    if name.text in declarations:
+        return declarations[name.text]
+    of_that_kind = [block.name for block in declarations.values() if block.keyword == name.text]
+    hint = suggestion(name.text, of_that_kind or declarations)
+    raise InputError(f"there is no block named '{name.text}'", name.at, hint)
+
+
+def require_param(name: Word, params: Collection[str], declarations: Mapping[str, Declaration]) -> None:
+    if name.text not in params:
+        owners = [b.name for b in declarations.values() if name.text in BLOCKS[b.keyword].declared()]
+        hint = suggestion(name.text, params) or "A key is written as 'block.key'."
+        hint = f"Did you mean '{owners[0]}.{name.text}'?" if owners else hint
+        raise InputError(f"there is no param named '{name.text}'", name.at, hint)
+
+
+def in_force(settings: Iterable[Setting]) -> dict[str, Setting]:
+    """By target and in order, without those that a later one replaces."""
+    kept: dict[str, Setting] = {}
+    for setting in settings:
+        kept = {name: each for name, each in kept.items() if not covers(setting.name, name)}
+        kept[setting.name] = setting
+    return kept
+
+
+def covers(whole: str, target: str) -> bool:
+    """Whether `target` is `whole` or a part of it."""
+    return f"{target}.".startswith(f"{whole}.")
+
+
 def set_key(block: Declaration, setting: Setting, params: Params) -> Declaration:
     """The block with `block.key` or `block.key.part` replaced."""
     _, name, *parts = setting.target
     key = BLOCKS[block.keyword].key(name.text, name.at)
     value = setting.value
     if parts:
-        call = _current_call(block, name, key, params)
+        call = current_call(block, name, key, params)
         if parts[1:]:
             raise InputError(f"'{parts[0].text}' has no parts to set", parts[1].at)
         value = replace(call, at=name.at, entries=_with(call.entries, parts[0], value))
@@ -77,14 +109,14 @@ def _with(entries: tuple[Entry, ...], name: Word, value: Node) -> tuple[Entry, .
     return (*entries[:index], Entry(name.at, name.text, value), *entries[index + 1 :])
 
 
-def _current_call(block: Declaration, name: Word, key: Key, params: Params) -> Call:
+def current_call(block: Declaration, name: Word, key: Key, params: Params) -> Call:
     kind = key.kind.inner
     if not isinstance(kind, kinds.Part | kinds.Spread | Model):
         hint = "Set a block's keys through its own name." if isinstance(kind, kinds.Reference) else None
         raise InputError(f"'{name.text}' has no parts to set", name.at, hint)
-    written = next((entry.value for entry in block.entries if entry.name == name.text), None)
+    written = block.written(name.text)
     if written is None and not key.required:
-        written = _parse(write_value(key.kind, key.default), "sum")
+        written = parse_text(write_value(key.kind, key.default), "sum")
     value = params.evaluate(written) if written else None
     if isinstance(value, Word) and isinstance(kind, kinds.Spread):
         return Call(value.at, kind.keyword)

@@ -16,6 +16,7 @@ from cosim.language.nodes import Node
 MAX_NESTING = 100
 
 N = TypeVar("N", bound=Node)
+Clause = dict[str, Any]  # some fields of a `Condition`
 
 _EXPECTED = {
     "NUMBER": "a value",
@@ -34,6 +35,9 @@ _HABITS = {
     r"[“”‘’]": 'Use straight quotes: "...".',  # noqa: RUF001
     r"""^[^"']*["'][^"']*$""": "The string has no closing quote.",
     r"""file\(\s*[^"'\s]""": "Put the path in quotes. In a shell: --set 'block.key=file(\"path\")'.",
+    r"\bwhere\b": "Write 'where KEY == VALUE', and join several with 'and'.",
+    r"^\s*check\b.*[<>=].*\b(at|yield)\b": "Write 'check MEASURE <= LIMIT at yield 95 %'.",
+    r"^\s*vary\b": "Write 'vary KEY = [a, b]', or for keys in step 'vary [KEY, KEY] = [[a, b], [c, d]]'.",
     r"^\s*(\*|;|//)|//": "A comment starts with '#'.",
     r"^[^\[(]*\d,\d": "Write a number with a decimal point and no separators: 0.5 or 10000.",
     r"^[^\[(]*[;,]": "Write one entry a line, with nothing after it. A list needs brackets: [1, 2].",
@@ -117,19 +121,42 @@ class Reader(Transformer[Token, Any]):
 
     def block(self, keyword: Token, name: Token, *lines: Node) -> Node:
         entries, conditions = _only(nodes.Entry, lines), _only(nodes.Condition, lines)
-        return nodes.Declaration(self._at(keyword), str(keyword), str(name), entries, conditions)
+        varied = _only(nodes.Vary, lines)
+        return nodes.Declaration(self._at(keyword), str(keyword), str(name), entries, conditions, varied)
 
     def entry(self, name: Token, value: Node) -> Node:
         return nodes.Entry(self._at(name), str(name), value)
 
-    def condition(self, word: Token, measure: Token, operator: Token, limit: Node) -> Node:
-        return nodes.Condition(self._at(measure), str(word), str(measure), str(operator), limit)
+    def condition(self, word: Token, subject: Clause, operator: Token, limit: Node, *clauses: Clause) -> Node:
+        parts = {name: value for clause in (subject, *clauses) for name, value in clause.items()}
+        return nodes.Condition(word=str(word), operator=str(operator), limit=limit, **parts)
 
-    def setting(self, target: tuple[nodes.Word, ...], value: Node) -> Node:
-        return nodes.Setting(target[0].at, target, value)
+    def subject(self, *names: Any) -> Clause:
+        *statistic, measure = names
+        return {"at": measure.at, "measure": measure.text, "statistic": next(iter(statistic), None)}
 
-    def target(self, *names: Token) -> tuple[Node, ...]:
-        return tuple(map(self.word, names))
+    def share(self, value: Node) -> Clause:
+        return {"share": value}
+
+    def where(self, *comparisons: Node) -> Clause:
+        return {"where": comparisons}
+
+    def filter(self, target: nodes.Dotted, operator: Token, value: Node) -> Node:
+        return nodes.Comparison(target.at, target, str(operator), value)
+
+    def vary(self, first: Any, *rest: Any) -> Node:
+        together = isinstance(first, Token)
+        targets = rest[:-1] if together else (first,)
+        return nodes.Vary(self._at(first) if together else first.at, targets, together, rest[-1])
+
+    def setting(self, target: nodes.Dotted, value: Node) -> Node:
+        return nodes.Setting(target.at, target.parts, value)
+
+    def target(self, *names: Token) -> Node:
+        return nodes.Dotted(self._at(names[0]), tuple(map(self.word, names)))
+
+    def dotted(self, *names: Token) -> Node:
+        return self.target(*names)
 
     def operation(self, left: Node, operator: Token, right: Node) -> Node:
         return nodes.Operation(left.at, str(operator), (left, right))
@@ -143,7 +170,7 @@ class Reader(Transformer[Token, Any]):
         spaced = unit is not None and unit.start_pos != number.end_pos
         return nodes.Literal(self._at(number), str(number), str(unit or ""), spaced)
 
-    def word(self, name: Token) -> Node:
+    def word(self, name: Token) -> nodes.Word:
         return nodes.Word(self._at(name), str(name))
 
     def text(self, string: Token) -> Node:

@@ -1,85 +1,117 @@
 """Writes a resolved design back as text."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from cosim.design import Block, Design, Experiment, ModelSource, built_in_models, format_quantity, kinds
-from cosim.design.device import Model
-from cosim.design.experiment import Checks
-from cosim.errors import InputError
-from cosim.language.nodes import NONE
+from cosim.design import Block, Design, Experiment, Sweep, kinds
+from cosim.design.ensemble import Ensemble
+from cosim.design.experiment import Checks, Lines
+from cosim.design.sweep import Axis
+from cosim.design.tolerance import Ends
+from cosim.design.values import Value
+from cosim.language.building import varied_targets
+from cosim.language.dependencies import dependants, needs, reach
+from cosim.language.elaborate import resolve, source_of
+from cosim.language.nodes import NONE, Declaration, Node, Text
+from cosim.language.settings import covers, parse_text, read_settings
+from cosim.language.spelling import Relocate, write_node, write_value
+from cosim.language.variants import spelled_settings
 
-Relocate = Callable[[Path], Path | str]
+__all__ = ["write_design", "write_value"]
 
 
 def write_design(design: Design, relocate: Relocate = Path) -> str:
-    """One file with every key explicit and no params or imports, which loads back as an equal design.
+    """One file with every key explicit and no imports, which loads back as an equal design.
 
+    It has params only where a sweep or a search varies them, and then keeps the expressions that use them.
     `relocate` is called with the absolute path of each `file(...)`, and returns the path to write for it.
     """
-    return "\n".join("\n".join(_lines(block, relocate)) + "\n" for block in design.blocks.values())
+    writer = _Writer(design, relocate)
+    blocks = [list(writer.block(block)) for block in design.blocks.values()]
+    return "\n".join("\n".join(lines) + "\n" for lines in (list(writer.params()), *blocks) if lines)
 
 
-def _lines(block: Block, relocate: Relocate) -> Iterator[str]:
-    keys = {name: key.kind for name, key in block.declared().items()}
-    width = max(map(len, keys))
-    yield f"{block.keyword} {block.name} {{"
-    for name, kind in keys.items():
-        if not isinstance(kind, Checks):
-            yield f"  {name:{width}} = {write_value(kind, getattr(block, name), relocate)}"
-    for name, kind in keys.items():
-        if isinstance(kind, Checks) and isinstance(block, Experiment):
-            for check in getattr(block, name):
-                limit = write_value(block.measure(check.measure).values, check.limit)
-                yield f"  {kind.word} {check.measure} {check.operator} {limit}"
-    yield "}"
+class _Writer:
+    def __init__(self, design: Design, relocate: Relocate) -> None:
+        self.relocate = relocate
+        self.declarations: dict[str, Declaration] = {}
+        self.targets: set[str] = set()
+        self.live: set[str] = set()  # the params that are varied, and those that follow them
+        self.used: set[str] = set()
+        if design.source and any(isinstance(block, Ensemble) for block in design.experiments):
+            settings = read_settings(spelled_settings(design))
+            converter = resolve(replace(source_of(design), settings=settings))
+            self.declarations, self.values = dict(converter.declarations), converter.params
+            self.targets = {name.text for each in self.declarations.values() for name in varied_targets(each)}
+            self.graph = needs(self.values.declared, {})
+            self.live = dependants(self.graph, self.targets)
+            self.used = self.targets & self.live
 
+    def params(self) -> Iterator[str]:
+        """Those that the blocks which are written so far need."""
+        needed = reach(self.graph, self.used) if self.used else set()
+        for name, param in self.values.declared.items() if needed else ():
+            if name in needed:
+                yield f"param {name} = {self._param(param.value)}"
 
-def write_value(kind: kinds.Kind, value: Any, relocate: Relocate = Path) -> str:
-    match kind:
-        case kinds.Maybe(inner):
-            return NONE if value is None else write_value(inner, value, relocate)
-        case kinds.Number(unit):
-            return format_quantity(value, unit, digits=None)
-        case kinds.Choice() | kinds.Name():
-            return value if re.fullmatch(kinds.Name.pattern, value) and value != NONE else _quote(value)
-        case kinds.ListOf(item):
-            return f"[{', '.join(write_value(item, each, relocate) for each in value)}]"
-        case kinds.Reference():
-            return value.name
-        case kinds.Part():
-            parts = value.declared().items()
-            written = (
-                f"{name} = {write_value(key.kind, getattr(value, name), relocate)}" for name, key in parts
-            )
-            return _call(value.keyword, written)
-        case kinds.Spread():
-            return _call(kind.keyword, (f"{name} = {write_value(kind.sigma, x)}" for name, x in value))
-        case kinds.File():
-            return _call("file", [_quote(relocate(value))])
-        case Model():
-            return _model(value, relocate)
-    raise TypeError(f"{kind} has no written form")
+    def block(self, block: Block) -> Iterator[str]:
+        keys = {name: key.kind for name, key in block.declared().items() if not isinstance(key.kind, Lines)}
+        width = max(map(len, keys))
+        yield f"{block.keyword} {block.name} {{"
+        yield from (f"  {name:{width}} = {self._entry(block, name, kind)}" for name, kind in keys.items())
+        yield from (f"  {self._axis(axis)}" for axis in (block.axes if isinstance(block, Sweep) else ()))
+        for name, key in block.declared().items():
+            if isinstance(key.kind, Checks) and isinstance(block, Experiment):
+                yield from (f"  {line}" for line in self._checks(block, name, key.kind.word))
+        yield "}"
 
+    def _entry(self, block: Block, name: str, kind: kinds.Kind) -> str:
+        value, key = getattr(block, name), block.declared()[name]
+        if isinstance(kind, Ends):
+            return self._list(value)
+        if declaration := self.declarations.get(block.name):
+            written = declaration.written(name)
+            part_varied = any(covers(f"{block.name}.{name}", target) for target in self.targets)
+            if written and name != "find" and (part_varied or self._is_live(written)):
+                return self._expression(written)
+            # A default that follows another key, as `test_limit` does, must go on following it.
+            if key.default is None and (not written or write_node(written) == NONE):
+                value = None
+        return write_value(kind, value, self.relocate)
 
-def _model(model: ModelSource, relocate: Relocate) -> str:
-    parameters = [f"{name} = {write_value(kinds.AnyQuantity(), value)}" for name, value in model.parameters]
-    if model.path not in built_in_models().values():
-        return _call("file", [_quote(relocate(model.path)), *parameters])
-    return _call(model.path.stem, parameters) if parameters else model.path.stem
-
-
-def _call(name: str, arguments: Iterable[str]) -> str:
-    return f"{name}({', '.join(arguments)})"
-
-
-def _quote(value: Path | str) -> str:
-    text = str(value)
-    quote = "'" if '"' in text else '"'
-    if {quote, "\n", "\r"} & set(text):
-        raise InputError(
-            f"a design cannot hold the path {text!r}", hint="Rename it without quotes or line breaks."
+    def _checks(self, block: Experiment, name: str, word: str) -> Iterator[str]:
+        declaration = None if isinstance(block, Sweep) else self.declarations.get(block.name)
+        limits = iter(
+            [line.limit for line in declaration.conditions if line.word == word] if declaration else ()
         )
-    return quote + text + quote
+        for check in getattr(block, name):
+            if (limit := next(limits, None)) and self._is_live(limit):
+                yield f"{word} {check.measure} {check.operator} {self._expression(limit)}"
+            else:
+                yield f"{word} {check.spell(block.measure(check.measure, word=word).unit, None, self._value)}"
+
+    def _axis(self, axis: Axis) -> str:
+        if len(axis.targets) == 1:
+            return f"vary {axis.targets[0]} = {self._list(value for (value,) in axis.rows)}"
+        return f"vary [{', '.join(axis.targets)}] = [{', '.join(map(self._list, axis.rows))}]"
+
+    def _list(self, values: Iterable[Value]) -> str:
+        return f"[{', '.join(map(self._value, values))}]"
+
+    def _value(self, value: Value) -> str:
+        return (
+            write_node(parse_text(value.text, "sum"), self.relocate) if "file(" in value.text else value.text
+        )
+
+    def _param(self, value: Node) -> str:
+        if isinstance(value, Text) and (path := value.folder / value.text).is_file():
+            return write_node(replace(value, text=str(self.relocate(path.resolve()))))  # used as `file(name)`
+        return write_node(value, self.relocate)
+
+    def _is_live(self, node: Node) -> bool:
+        return not self.live.isdisjoint(node.words())
+
+    def _expression(self, node: Node) -> str:
+        self.used.update(node.words())
+        return write_node(node, self.relocate)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cosim.design import Bench, Train
+from cosim.design import Bench, Sweep, Tolerance, Train
 from cosim.experiments.result import Result
 from cosim.reports.report import Report
 
@@ -18,4 +18,12 @@ def report_of(result: Any) -> Report[Any]:
             from cosim.reports.bench import BenchReport
 
             return BenchReport(result)  # type: ignore[arg-type]
+        case Sweep():
+            from cosim.reports.sweep import SweepReport
+
+            return SweepReport(result)  # type: ignore[arg-type]
+        case Tolerance():
+            from cosim.reports.tolerance import ToleranceReport
+
+            return ToleranceReport(result)  # type: ignore[arg-type]
     return Report(result)

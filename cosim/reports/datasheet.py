@@ -1,0 +1,184 @@
+"""A sweep in the terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from cosim.design import format_quantity
+from cosim.design.sweep import YIELDS
+from cosim.experiments.datasheet import Row
+from cosim.experiments.points import Point
+from cosim.experiments.sweep import SweepResult
+from cosim.reports.points import counted, place, shown, shown_beside
+from cosim.reports.report import table, verdict_text
+from cosim.reports.rerun import Command, rerun_command
+from cosim.reports.series import Series, series_of
+
+MOST_LISTED = 10  # failing points, beyond the worst of each check
+MOST_CONDITIONS = 16  # in the table of results by condition
+MOST_COLUMNS = 3
+MOST_VALUES = 8
+
+
+@dataclass(frozen=True)
+class Sheet:
+    result: SweepResult
+
+    @cached_property
+    def moving(self) -> list[str]:
+        """The targets that take several values."""
+        columns = (
+            (t, {row[t] for row in a.settings()}) for a in self.result.experiment.axes for t in a.targets
+        )
+        return [target for target, values in columns if len(values) > 1]
+
+    @cached_property
+    def series(self) -> list[Series]:
+        return series_of(self.result)
+
+    def command(self, point: Point, column: int) -> Command:
+        names = [point.members[column].name]
+        return rerun_command(self.result.variants, point.condition, names, point.runs[column].seed)
+
+    def where(self, point: Point, trial: bool = True) -> str:
+        numbered = trial and self.result.experiment.trials > 1
+        parts = place(point.condition, self.moving), f"trial {point.trial + 1}" * numbered
+        return ", ".join(filter(None, parts))
+
+    def parts(self) -> Iterator[RenderableType]:
+        yield Text("\n".join(self._heading()))
+        tables = self._limits(), self._by_condition(), self._ranges()
+        for each in tables:
+            if each.row_count:
+                yield from ("", each)
+        if notes := list(self._notes()):
+            yield from ("", Text("\n".join(notes)))
+        yield from self._commands()
+
+    def _heading(self) -> Iterator[str]:
+        sweep, conditions = self.result.experiment, len(self.result.datasheet.grid)
+        size = f"{counted(conditions, 'condition')} x {counted(sweep.trials, 'trial')}"
+        seconds = format_quantity(self.result.measures["sweep_seconds"], "s", 3)
+        yield f"{', '.join(member.name for member in sweep.of)}: {size}, in {seconds}"
+        for axis in sweep.axes:
+            for target, values in zip(axis.targets, zip(*axis.rows, strict=True), strict=True):
+                labels = [value.label for value in values]
+                if len(labels) > MOST_VALUES:
+                    labels = [*labels[:2], "...", f"{labels[-1]} ({len(labels):,} values)"]
+                yield f"  {target} = {', '.join(labels)}" + " (held by --set)" * (target in sweep.pinned)
+
+    def _limits(self) -> Table:
+        shares = any(row.share is not None for row in self.result.rows)
+        rows = table("Measure", "Limit", "Worst", "At", *["Yield"] * shares, "")
+        rows.collapse_padding = True
+        for row in self.result.rows:
+            check = row.check
+            limit = check.text.removeprefix(check.subject).strip().replace(" where ", "\nwhere ")
+            worst = "" if row.passed is None else shown_beside(row.value, check.limit, row.unit)
+            if row.point and row.point.runs[row.column].error:
+                worst = "no result"
+            at = self.where(row.point, not check.statistic) if row.point else ""
+            share = "" if row.share is None else format_quantity(row.share, "%")
+            cells = check.subject, limit, worst, at, *[share] * shares
+            rows.add_row(*map(Text, cells), verdict_text(row.passed))
+        for column in (rows.columns[0], rows.columns[2], rows.columns[-1]):
+            column.no_wrap = max(map(len, map(str, column.cells)), default=0) <= 28
+        return rows
+
+    def _by_condition(self) -> Table:
+        grid, sheet = self.result.datasheet.grid, self.result.datasheet
+        series, trials = [each for each in self.series if each.featured], self.result.experiment.trials
+        if not (1 < len(grid) <= MOST_CONDITIONS and 0 < len(series) <= MOST_COLUMNS):
+            return table()
+        judged = trials > 1 and "yield" in self.result.measures
+        rows = table("At", *(each.name for each in series), *["Passing"] * judged)
+        for index, points in enumerate(grid):
+            cells = [
+                self.where(points[0], False),
+                *(_spread(each.values[index], each.unit) for each in series),
+            ]
+            rows.add_row(*map(Text, cells + [f"{sum(map(sheet.passes, points))} of {trials}"] * judged))
+        return rows
+
+    def _ranges(self) -> Table:
+        """Checked measures are here too where there are trials, whose spread the worst value does not show."""
+        random = self.result.experiment.trials > 1 and len(self.result.datasheet.grid) == 1
+        rows = table("Measure", "Least", "Mean ± std" if random else "Median", "Most")
+        for each in self.series:
+            values = each.values[~np.isnan(each.values)]
+            if values.size and not each.incidental and (random or not each.limits):
+                middle = _spread(values, each.unit) if random else shown(float(np.median(values)), each.unit)
+                rows.add_row(
+                    each.name, shown(values.min(), each.unit), middle, shown(values.max(), each.unit)
+                )
+        return rows
+
+    def _notes(self) -> Iterator[str]:
+        sweep, measures = self.result.experiment, self.result.measures
+        if sweep.trials > 1 and "yield" in measures:
+            share, low, high = (format_quantity(measures[name], "%", 3) for name in YIELDS)
+            passed = f"{round(measures['yield'] * sweep.trials):,} of {sweep.trials:,} trials pass"
+            everywhere = " at every condition" * (len(self.result.datasheet.grid) > 1)
+            yield f"Yield {share}: {passed}{everywhere}. 95 % interval: {low} to {high}."
+        results = [each.values for each in self.series if not each.incidental]
+        if sweep.trials > 1 and results and all((values == values[:, :1]).all() for values in results):
+            yield "All trials gave the same numbers. A bench varies with a process's mismatch or a device's spread."
+        if sweep.skipped:
+            yield "A skipped check selects none of the points that --set leaves."
+        if measures["audited_points"]:
+            yield f"ngspice audited {counted(int(measures['audited_points']), 'run')}."
+        if measures["failed_points"]:
+            yield f"{measures['failed_points']:,} of {counted(len(self.result.points), 'point')} gave no result."
+
+    def _commands(self) -> Iterator[RenderableType]:
+        """Runs that several points share are shown once."""
+        listed: dict[int, tuple[Point, int, list[str]]] = {}
+
+        def add(point: Point, column: int, reason: str) -> None:
+            reasons = listed.setdefault(id(point.runs[column]), (point, column, []))[2]
+            reasons += [reason] * (reason not in reasons)
+
+        for row in self.result.rows:
+            if row.point and not row.point.runs[row.column].error:
+                add(row.point, row.column, _reason(row))
+        most, unlisted = len(listed) + MOST_LISTED, set()
+        for point, column, reason in self._failures():
+            if len(listed) >= most and id(point.runs[column]) not in listed:
+                unlisted.add(id(point.runs[column]))
+            else:
+                add(point, column, reason)
+        if listed:
+            yield from ("", Text("To rerun a point (cosim netlist takes the same options):", "bold"))
+        for point, column, reasons in listed.values():
+            yield Text(f"# {self.where(point) or point.members[column].name}: {'; '.join(reasons)}", "dim")
+            yield self.command(point, column)
+            if error := point.runs[column].error:
+                yield Text(str(error), "red")
+        if unlisted:
+            yield Text(f"points.csv has the commands of {counted(len(unlisted), 'more failing run')}.")
+
+    def _failures(self) -> Iterator[tuple[Point, int, str]]:
+        points: Sequence[Point] = self.result.points
+        for point in points:
+            yield from ((point, at, "no result") for at, run in enumerate(point.runs) if run.error)
+        for point in points:
+            for check, column in self.result.datasheet.missed(point):
+                if not point.runs[column].error:
+                    yield point, column, f"fails {check.measure}"
+
+
+def _reason(row: Row) -> str:
+    misses = row.value is not None and not row.check.holds(row.value)
+    return f"{'fails' if misses else 'worst'} {row.check.subject}"
+
+
+def _spread(values: np.ndarray, unit: str) -> str:
+    mean = shown(float(values.mean()), unit)
+    if values.size == 1 or not np.isfinite(values).all():
+        return mean
+    return f"{mean} ± {shown(float(values.std(ddof=1)), unit, 2)}"

@@ -1,0 +1,100 @@
+"""A sweep: its datasheet, points and plots."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from rich.console import RenderableType
+
+from cosim.experiments.datasheet import Row
+from cosim.experiments.points import Point
+from cosim.experiments.sweep import SweepResult
+from cosim.reports.datasheet import Sheet
+from cosim.reports.points import spreadsheet
+from cosim.reports.report import Files, Report, json_measures
+
+MOST_DECKS = 20
+
+
+class SweepReport(Report[SweepResult]):
+    @cached_property
+    def sheet(self) -> Sheet:
+        return Sheet(self.result)
+
+    def document(self) -> dict[str, Any]:
+        document, result = super().document(), self.result
+        checks = [
+            entry | self._worst(row) for entry, row in zip(document["checks"], result.rows, strict=True)
+        ]
+        return document | {"checks": checks, "points": [self._point(point) for point in result.points]}
+
+    def summary(self) -> Iterator[RenderableType]:
+        return self.sheet.parts()
+
+    def files(self) -> Files:
+        from cosim.reports.sweep_plots import sweep_plots
+
+        return {"points.csv": self._csv(), **dict(sweep_plots(self.sheet)), **self._decks()}
+
+    def _worst(self, row: Row) -> dict[str, Any]:
+        entry: dict[str, Any] = {} if row.share is None else {"yield": row.share}
+        if point := row.point:
+            command = str(self.sheet.command(point, row.column))
+            entry["worst"] = {
+                "set": _settings(point),
+                "seed": point.runs[row.column].seed,
+                "command": command,
+            }
+        return entry
+
+    def _point(self, point: Point) -> dict[str, Any]:
+        entry = {
+            "set": _settings(point),
+            "seed": point.seed,
+            "measures": json_measures(self.result.measures_at(point)),
+            "passed": self.result.datasheet.passes(point),
+        }
+        errors = [
+            {"experiment": member.name, "message": run.error.message, "deck": run.deck and str(run.deck)}
+            for member, run in zip(point.members, point.runs, strict=True)
+            if run.error
+        ]
+        return entry | {"errors": errors} if errors else entry
+
+    def _csv(self) -> str:
+        result, targets = self.result, self.result.experiment.targets
+        measures = [result.measures_at(point) for point in result.points]
+        names = list(dict.fromkeys(name for each in measures for name in each))
+        rows = (
+            [
+                *map(point.condition.get, targets),
+                point.trial + 1,
+                point.seed,
+                *map(each.get, names),
+                *self._fate(point),
+            ]
+            for point, each in zip(result.points, measures, strict=True)
+        )
+        return spreadsheet([*targets, "trial", "seed", *names, "result", "reason", "command"], rows)
+
+    def _fate(self, point: Point) -> tuple[str, str, str]:
+        """The command is for the first member that fails, or else for the first of all."""
+        reasons = [(str(run.error), at) for at, run in enumerate(point.runs) if run.error]
+        reasons = reasons or [(check.text, at) for check, at in self.result.datasheet.missed(point)]
+        word = "error" if point.failed else "fail" if reasons else "pass"
+        command = self.sheet.command(point, reasons[0][1] if reasons else 0)
+        return word, "; ".join(" ".join(text.split()) for text, _ in reasons), str(command)
+
+    def _decks(self) -> Files:
+        """Copies of the decks that failed, which are otherwise only in the cache."""
+        folders = {run.deck.parent for point in self.result.points for run in point.runs if run.deck}
+        return {
+            f"failures/{path.relative_to(folder.parent)}": path.read_bytes()
+            for folder in sorted(folders)[:MOST_DECKS]
+            for path in folder.rglob("*")
+            if path.is_file()
+        }
+
+
+def _settings(point: Point) -> dict[str, Any]:
+    return {target: value.data for target, value in point.condition.items()}

@@ -1,0 +1,176 @@
+"""A sweep's plots: measures against the varied keys, corners, histograms and learning curves."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cosim.design import Check
+from cosim.design.sweep import Axis
+from cosim.reports.datasheet import Sheet
+from cosim.reports.plotting import label_axis, panels, png
+from cosim.reports.points import place
+from cosim.reports.series import Series
+
+PANELS_PER_FIGURE = 12
+MOST_FIGURES = 4  # of one kind
+MOST_LINES = 9
+FEWEST_FOR_HISTOGRAM = 10
+COLOURS = ("C0", "C1", "C2", "C4", "C5", "C6", "C7", "C8", "C9")  # red is for limits
+MARKERS = "os^DvP*Xh"
+
+Item = TypeVar("Item")
+
+
+def sweep_plots(sheet: Sheet) -> Iterator[tuple[str, bytes]]:
+    sweep, grid = sheet.result.experiment, sheet.result.datasheet.grid
+    series = [each for each in sheet.series if each.featured]
+    axes = [axis for axis in sweep.axes if len(axis.rows) > 1]
+    corners = [axis for axis in axes if any(target.endswith(".corner") for target in axis.targets)]
+    for axis in axes:
+        # A corner plot shows up to three supplies and temperatures by itself.
+        if (
+            axis in corners
+            or not corners
+            or len(axis.rows) > 3
+            or len(grid) > MOST_LINES * len(corners[0].rows)
+        ):
+            name = "corners" if axis in corners[:1] else f"by_{axis.targets[0]}"
+            yield from _figures(name, sweep.name, series, partial(_against, sheet, axis))
+    if sweep.trials >= FEWEST_FOR_HISTOGRAM:
+        yield from _figures(
+            "histograms", f"{sweep.name}: {sweep.trials:,} trials", series, partial(_histogram, sheet)
+        )
+    groups = []
+    for column in range(len(sweep.of)):
+        curves = [trials for trials in grid if any(point.runs[column].curve is not None for point in trials)]
+        groups += [(column, curves[at : at + MOST_LINES]) for at in range(0, len(curves), MOST_LINES)]
+    spread = ": mean and range of the trials" * (sweep.trials > 1)
+    yield from _figures("curves", sweep.name + spread, groups, partial(_curves, sheet))
+
+
+def draw_limits(line: Callable[..., Any], limits: Iterable[Check], label: str = "limit") -> None:
+    for limit in {check.limit for check in limits}:
+        line(limit, color="C3", linestyle="--", linewidth=1.2, label=label)
+
+
+def wants_log(values: np.ndarray) -> bool:
+    finite = values[np.isfinite(values)]
+    return bool(finite.size and finite.min() > 0 and finite.max() >= 100 * finite.min())
+
+
+def _figures(
+    name: str, title: str, items: Sequence[Item], draw: Callable[[Any, Item], None]
+) -> Iterator[tuple[str, bytes]]:
+    """A panel for each item. Panels with the same legend share one."""
+    for number, first in enumerate(range(0, len(items), PANELS_PER_FIGURE)[:MOST_FIGURES]):
+        page = items[first : first + PANELS_PER_FIGURE]
+        figure, plots = panels(title, len(page), 2 if len(page) <= 4 else 3)
+        legends = []
+        for plot, item in zip(plots, page, strict=True):
+            draw(plot, item)
+            handles, labels = plot.get_legend_handles_labels()
+            legends.append(
+                {text.replace("$", r"\$"): line for text, line in zip(labels, handles, strict=True)}
+            )
+        if len({frozenset(legend.keys() - {"limit"}) for legend in legends}) > 1:
+            for plot, legend in zip(plots, legends, strict=True):
+                if legend:
+                    plot.legend(legend.values(), legend.keys(), fontsize="x-small")
+        elif shared := max(legends, key=len):
+            figure.set_figwidth(figure.get_figwidth() + min(4, 0.7 + 0.07 * max(map(len, shared))))
+            figure.legend(shared.values(), shared.keys(), loc="outside right center", fontsize="small")
+        yield f"{name}{f'_{number + 1}' * bool(number)}.png", png(figure)
+
+
+def _against(sheet: Sheet, axis: Axis, plot: Any, series: Series) -> None:
+    """A line for each combination of the other keys, through the mean of the trials and with their range."""
+    grid = sheet.result.datasheet.grid
+    others = [target for target in sheet.moving if target not in axis.targets]
+    rows = {row: at for at, row in enumerate(axis.rows)}
+    numeric = len(axis.targets) == 1 and all(value.is_number for (value,) in rows)
+    x = np.array([value.data for (value,) in rows] if numeric else range(len(rows)), float)
+    lines = defaultdict(list)
+    for trials, values in zip(grid, series.values, strict=True):
+        lines[tuple(trials[0].condition[target] for target in others)].append(values)
+    if len(lines) > MOST_LINES:
+        named = {"mean and range": np.concatenate([np.array(each) for each in lines.values()], axis=1)}
+    else:
+        named = {
+            place(dict(zip(others, key, strict=True)), others): np.array(each) for key, each in lines.items()
+        }
+    order = np.argsort(x)
+    for at, (label, values) in enumerate(named.items()):
+        known = np.ma.masked_invalid(values[order])
+        mean, low, high = (each.filled(np.nan) for each in (known.mean(1), known.min(1), known.max(1)))
+        style = {"color": COLOURS[at], "marker": MARKERS[at] if len(x) <= 40 else "", "markersize": 4.5}
+        if numeric:
+            plot.plot(x[order], mean, label=label, **style)
+            plot.fill_between(x[order], low, high, color=COLOURS[at], alpha=0.18, linewidth=0)
+        else:
+            shifted = x + 0.7 * ((at + 0.5) / len(named) - 0.5)
+            plot.plot(shifted, mean, linestyle="", label=label, **style | {"marker": MARKERS[at]})
+            plot.vlines(shifted, low, high, color=COLOURS[at])
+    draw_limits(plot.axhline, series.limits)
+    if wants_log(np.append(series.values, [check.limit for check in series.limits])):
+        plot.set_yscale("log")
+    label_axis(plot.yaxis, series.name, series.unit)
+    _label_keys(plot, axis, x if numeric else None, sheet.moving)
+
+
+def _label_keys(plot: Any, axis: Axis, x: np.ndarray | None, moving: Sequence[str]) -> None:
+    if x is not None:
+        steps = np.diff(np.sort(x))
+        if x.min() > 0 and x.max() >= 10 * x.min() and steps[-1] > 3 * steps[0]:
+            plot.set_xscale("log")
+        else:
+            plot.locator_params("x", nbins=6)
+        label_axis(plot.xaxis, axis.targets[0], axis.rows[0][0].unit)
+        return
+    targets = [target for target in axis.targets if target in moving]
+    labels = ["\n".join(row[target].label[:40] for target in targets) for row in axis.settings()]
+    ticks = range(0, len(labels), -(-len(labels) // 20))
+    crowded = len(ticks) * max(len(line) for label in labels for line in label.split("\n")) > 45
+    turned = {"rotation": 25, "ha": "right"} if crowded else {}
+    plot.set_xticks(ticks, [labels[at] for at in ticks], parse_math=False, **turned)
+    plot.set(xlabel=", ".join(targets), xlim=(-0.5, len(labels) - 0.5))
+
+
+def _histogram(sheet: Sheet, plot: Any, series: Series) -> None:
+    grid, finite = sheet.result.datasheet.grid, series.values[np.isfinite(series.values)]
+    count = int(np.clip(2 * np.sqrt(series.values.shape[1]), 8, 50))
+    middle = float(finite.mean()) if finite.size else 0
+    reach = abs(middle) * 0.01 or 1
+    alike = not finite.size or np.ptp(finite) <= 1e-9 * abs(middle)
+    bins = np.linspace(
+        *((middle - reach, middle + reach) if alike else (finite.min(), finite.max())), count + 1
+    )
+    if 1 < len(grid) <= MOST_LINES:
+        for trials, values, colour in zip(grid, series.values, COLOURS, strict=False):
+            label = sheet.where(trials[0], False)
+            plot.hist(values[np.isfinite(values)], bins, color=colour, alpha=0.5, label=label)
+    else:
+        plot.hist(finite, bins, color=COLOURS[0], edgecolor="white", linewidth=0.5)
+    draw_limits(plot.axvline, series.limits)
+    plot.locator_params("x", nbins=5)
+    plot.locator_params("y", integer=True)
+    label_axis(plot.xaxis, series.name, series.unit)
+    label_axis(plot.yaxis, "Trials" if len(grid) <= MOST_LINES else "Points, at all conditions")
+
+
+def _curves(sheet: Sheet, plot: Any, group: tuple[int, Sequence[Any]]) -> None:
+    column, conditions = group
+    for trials, colour in zip(conditions, COLOURS, strict=False):
+        curves = [point.runs[column].curve for point in trials if point.runs[column].curve is not None]
+        samples = curves[0][:, 0]
+        accuracy = np.array([np.interp(samples, *curve.T) for curve in curves])
+        marker, label = "o" * (len(samples) < 30), sheet.where(trials[0], False)
+        plot.plot(samples, accuracy.mean(0), color=colour, marker=marker, markersize=3.5, label=label)
+        plot.fill_between(samples, accuracy.min(0), accuracy.max(0), color=colour, alpha=0.18, linewidth=0)
+    plot.set(title=conditions[0][0].members[column].name, xlim=(0, None))
+    plot.xaxis.set_major_formatter("{x:,.0f}")
+    plot.locator_params("x", nbins=5, integer=True)
+    label_axis(plot.xaxis, "Training samples")
+    label_axis(plot.yaxis, "Test accuracy", "%")
