@@ -18,6 +18,7 @@ from cosim.spice import Solution
 
 TIME = Axis("Time", "s")
 CONDUCTANCE = Axis("Conductance", "S")
+RESOLUTION = 1e-9  # of the window
 PULSE_TOLERANCE = 0.01  # of a pulse's amplitude, halfway through and near both ends
 
 
@@ -28,6 +29,7 @@ class Run:
     title: str
     start: float
     phases: Sequence[Phase]
+    steps: int = 50  # the fewest time steps
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,14 @@ def window(device: Device) -> float:
 
 
 def ratio(numerator: float, denominator: float) -> float:
-    return numerator / denominator if denominator else math.nan
+    """Of two conductances, or two changes as shares of the window. NaN unless the second is above 0."""
+    return numerator / denominator if denominator > 0 else math.nan
+
+
+def rise(device: Device, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """A change of conductance as a share of the window. Rounding noise is 0, so no ratio rests on it."""
+    change = (after - before) / window(device)
+    return np.where(np.abs(change) < RESOLUTION, 0, change)
 
 
 def cell_plan(
@@ -105,7 +114,7 @@ def cell_plan(
     states = state_map(device, cell.crossbar.process, device.g_min, device.g_max)
     starts = states(device.g_min + window(device) * np.array([run.start for run in runs.values()]))
     decks = [
-        cell.deck(name, run.title, start, run.phases)
+        cell.deck(name, run.title, start, run.phases, run.steps)
         for (name, run), start in zip(runs.items(), starts, strict=True)
     ]
 

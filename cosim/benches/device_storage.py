@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cosim.benches.device_cell import TIME, Recording, Run, cell_plan, ratio, window
+from cosim.benches.device_cell import TIME, Recording, Run, cell_plan, ratio, rise, window
 from cosim.benches.plan import Axis, Outcome, Panel, Plan, Trace
 from cosim.circuits.pulses import Phase, measuring, pulse_train
 from cosim.circuits.variation import Variation
@@ -15,6 +15,7 @@ from cosim.design.benches.device_storage import ReadDisturb, Retention
 WAITED = Axis("Time waited", "s", log=True)
 WEIGHT = Axis("Weight", "%")
 EDGE_SHARE = 1e-6  # of a long wait or read: the length of the edges and short reads around it
+SETTLING = 1e-7  # s, for a read
 LOWEST_WEIGHT = 0.1  # below this, a weight's relative loss says more about g_min than about the decay
 LEAST_FALL = 1e-3  # of the weight, between two points that give a rate of decay
 PLATEAU_RATE, SLOPE_RATE = (
@@ -53,10 +54,10 @@ def plan_retention(test: Retention, crossbar: Crossbar, variation: Variation) ->
         }
         shown = {"from g_max": (times, weight)}
         for name, count in counts.items():
-            before, *_, written, left = recordings[name].reads()
-            measures[f"kept_after_{name}"] = ratio(
-                left - recordings["unwritten"].reads()[-1], written - before
-            )
+            reads = recordings[name].reads()
+            written = rise(device, reads[0], reads)[-2]
+            left = rise(device, recordings["unwritten"].reads(), reads)[-1]
+            measures[f"kept_after_{name}"] = ratio(left, written)
             shown[f"after {count} pulses"] = weights(name)
         first = max(times[np.argmax(weight < weight[0] * (1 - LEAST_FALL))] / 10, test.wait * EDGE_SHARE)
         traces = [Trace(label, t[t >= first], w[t >= first]) for label, (t, w) in shown.items()]
@@ -72,6 +73,8 @@ def plan_retention(test: Retention, crossbar: Crossbar, variation: Variation) ->
 def _decay_rates(times: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Weights above LOWEST_WEIGHT, and -d(ln weight)/dt at each, over steps that rounding cannot blur."""
     usable = int(np.argmax(np.r_[weight < LOWEST_WEIGHT * weight[0], True]))
+    if usable < 2:
+        return np.array([np.nan]), np.array([np.nan])
     logs, kept = np.log(weight[:usable]), [0]
     for index in range(1, usable):
         if abs(logs[kept[-1]] - logs[index]) >= LEAST_FALL:
@@ -87,7 +90,7 @@ def _plateaus(rates: np.ndarray) -> int:
 
 
 def plan_read_disturb(test: ReadDisturb, crossbar: Crossbar, variation: Variation) -> Plan:
-    supply, brief = crossbar.process.supply, test.time * EDGE_SHARE
+    supply, brief = crossbar.process.supply, max(test.time * EDGE_SHARE, SETTLING)
     voltage, measure = test.voltage or crossbar.read, measuring(brief, brief, supply)
     runs = {
         f"{kind}_{level}": Run(title, weight, [measure, Phase(brief, test.time, supply, read=read), measure])
@@ -99,9 +102,12 @@ def plan_read_disturb(test: ReadDisturb, crossbar: Crossbar, variation: Variatio
     }
 
     def evaluate(recordings: Mapping[str, Recording]) -> Outcome:
-        ends = {name: recording.reads()[-1] for name, recording in recordings.items()}
-        disturb = max(abs(ends[f"read_{level}"] - ends[f"idle_{level}"]) for level in READ_WEIGHTS)
-        return Outcome({"disturb": disturb / window(crossbar.device)}, [_disturb_panel(recordings)])
+        idle, read = (
+            np.array([recordings[f"{kind}_{level}"].reads()[-1] for level in READ_WEIGHTS])
+            for kind in ("idle", "read")
+        )
+        disturb = np.abs(rise(crossbar.device, idle, read)).max()
+        return Outcome({"disturb": disturb}, [_disturb_panel(recordings)])
 
     return cell_plan(test, WrittenCell(crossbar, test.transistor, variation), runs, evaluate)
 

@@ -7,19 +7,20 @@ from itertools import product
 
 import numpy as np
 
-from cosim.benches.device_cell import CONDUCTANCE, TIME, Recording, Run, cell_plan, ratio, window
+from cosim.benches.device_cell import CONDUCTANCE, TIME, Recording, Run, cell_plan, ratio, rise
 from cosim.benches.plan import Axis, Outcome, Panel, Plan, Trace
 from cosim.circuits.pulses import Phase, pulse_train, unselected
 from cosim.circuits.variation import Variation
 from cosim.circuits.written_cell import BOTTOM, TOP, WrittenCell, state_probe
-from cosim.design import Crossbar, format_quantity
+from cosim.design import Crossbar, Device, format_quantity
 from cosim.design.benches.device_writes import IvLoop, PulseTrain
 
 PULSE_NUMBER = Axis("Pulses")
 LEAST_SWITCHING = (
     0.01  # a ramp that changes the conductance by less than this share has not switched the cell
 )
-LEAST_PLOTTED_VOLTAGE = 0.02
+LEAST_PLOTTED = 0.01  # of a ramp's amplitude, since the current's axis is logarithmic
+LOOP_STEPS = 200
 
 
 def plan_pulse_train(test: PulseTrain, crossbar: Crossbar, variation: Variation) -> Plan:
@@ -44,9 +45,9 @@ def plan_pulse_train(test: PulseTrain, crossbar: Crossbar, variation: Variation)
 
     def evaluate(recordings: Mapping[str, Recording]) -> Outcome:
         sets = {pulse: recordings[name].reads()[: test.set_pulses + 1] for pulse, name in curves.items()}
-        moved = recordings["unselected"].reads()[-1] - recordings["idle"].reads()[-1]
-        measures = _train_measures(test, recordings["selected"]) | _gains(test, sets)
-        measures["unselected_change"] = abs(moved) / window(crossbar.device)
+        moved = rise(crossbar.device, recordings["idle"].reads(), recordings["unselected"].reads())[-1]
+        measures = _train_measures(test, recordings["selected"]) | _gains(test, crossbar.device, sets)
+        measures["unselected_change"] = abs(moved)
         return Outcome(measures, _train_panels(test, recordings, sets))
 
     return cell_plan(test, WrittenCell(crossbar, test.transistor, variation), runs, evaluate)
@@ -55,27 +56,31 @@ def plan_pulse_train(test: PulseTrain, crossbar: Crossbar, variation: Variation)
 def _train_measures(test: PulseTrain, recording: Recording) -> dict[str, float]:
     reads, count = recording.reads(), test.set_pulses
     sets = reads[: count + 1]
-    rise, steps = sets[-1] - sets[0], np.diff(reads) / window(recording.cell.crossbar.device)
+    device = recording.cell.crossbar.device
+    risen, steps = rise(device, reads[0], reads), rise(device, reads[:-1], reads[1:])
+    chord = np.linspace(0, risen[count], count + 1)
     measures = {
         "pulses": recording.pulses_found(),
         "g_set": sets[-1],
         "set_ratio": ratio(sets[-1], sets[0]),
         "largest_step": steps[:count].max(),
         "smallest_step": steps[:count].min(),
-        "nonlinearity": ratio(np.abs(sets - np.linspace(sets[0], sets[-1], count + 1)).max(), abs(rise)),
+        "nonlinearity": ratio(np.abs(risen[: count + 1] - chord).max(), risen[count]),
         "set_energy": recording.pulse_energies()[:count].mean(),
         "peak_current": np.abs(recording.current).max(),
     }
     if test.reset:
         measures["g_reset"] = reads[-1]
-        measures["restored"] = ratio(sets[-1] - reads[-1], rise)
+        measures["restored"] = ratio(risen[count] - risen[-1], risen[count])
         measures["asymmetry"] = ratio(-steps[count], steps[0])
     return measures
 
 
-def _gains(test: PulseTrain, sets: Mapping[tuple[float, float], np.ndarray]) -> dict[str, float]:
+def _gains(
+    test: PulseTrain, device: Device, sets: Mapping[tuple[float, float], np.ndarray]
+) -> dict[str, float]:
     curves = np.array([[sets[w, a] for a in test.all_amplitudes()] for w in test.all_widths()])
-    rises = (curves[..., 1:] - curves[..., :1]).mean(axis=-1)
+    rises = rise(device, curves[..., :1], curves[..., 1:]).mean(axis=-1)
     rises[rises <= 0] = math.nan
     ratios = {"amplitude_gain": rises[:, 1:] / rises[:, :-1], "width_gain": rises[1:] / rises[:-1]}
     return {name: values.min() for name, values in ratios.items() if values.size}
@@ -146,12 +151,12 @@ def plan_iv_loop(test: IvLoop, crossbar: Crossbar, variation: Variation) -> Plan
         measures["peak_current"] = np.abs(recording.current).max()
         traces = []
         for name, points in ramps.items():
-            shown = points[np.abs(recording.applied[points]) > LEAST_PLOTTED_VOLTAGE]
+            shown = points[recording.applied[points] / getattr(test, name).amplitude > LEAST_PLOTTED]
             traces.append(Trace(name, recording.applied[shown], np.abs(recording.current[shown])))
         loop = Panel("I-V loop", Axis("Voltage on the cell", "V"), Axis("Current", "A", log=True), traces)
         return Outcome(measures, [loop, *_waveforms(recording)])
 
-    runs = {"loop": Run("a set ramp and a reset ramp", 0, phases)}
+    runs = {"loop": Run("a set ramp and a reset ramp", 0, phases, LOOP_STEPS)}
     return cell_plan(test, WrittenCell(crossbar, test.transistor, variation), runs, evaluate)
 
 

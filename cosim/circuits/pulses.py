@@ -33,11 +33,12 @@ def measuring(edge: float, hold: float, word: float) -> Phase:
 
 def pulse_train(pulses: Sequence[Pulse], gap: float, supply: float) -> list[Phase]:
     """A read, and then each pulse followed by a read. The word line moves only between pulses."""
+    # A word line that limits the write current is too low to read through.
+    read_word = max(supply, *(pulse.word or supply for pulse in pulses))
     phases: list[Phase] = []
     for pulse in pulses:
         word = pulse.word or supply
-        # A word line that limits the write current is too low to read through.
-        read = measuring(pulse.edge, gap, max(word, supply))
+        read = measuring(pulse.edge, gap, read_word)
         phases = phases or [read]
         settling = Phase(pulse.edge, gap, word)
         phases += [settling] * (phases[-1].word != word)

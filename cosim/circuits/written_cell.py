@@ -19,7 +19,6 @@ from cosim.models.process import Size
 
 # State equations need the tight truncation error. Gear's method does not ring after an edge.
 OPTIONS = "method=gear reltol=1e-4 trtol=1 abstol=1e-13 gmin=1e-15"
-FEWEST_STEPS = 50
 LONG_RUN = 1e4  # in lengths of its shortest edge
 STATE_FLOOR = 1e-3  # of a state's range
 _STORAGE = re.compile(r"^[cl]|\bddt\(", re.MULTILINE)  # what stores charge or flux in a subcircuit
@@ -55,8 +54,8 @@ class WrittenCell:
         """The nodes that carry write pulses, each driven by a source `V<node>`."""
         return ("write",) if self.model.gated else ("bit", "source")
 
-    def deck(self, name: str, title: str, state: float, phases: Sequence[Phase]) -> Deck:
-        """The transient through `phases`, from the first state at `state` and any other at its lowest."""
+    def deck(self, name: str, title: str, state: float, phases: Sequence[Phase], steps: int) -> Deck:
+        """A transient of at least `steps`, from the first state at `state` and any other at its lowest."""
         lines = self._levels(phases)
         drivers, cell = Netlist(), Netlist()
         for line, levels in lines.items():
@@ -84,7 +83,7 @@ class WrittenCell:
         )
         probes = [f"v({line})" for line in lines] + [f"i(v{line})" for line in self.pulsed_lines]
         probes += [CURRENT, TOP, BOTTOM, *map(state_probe, range(len(self.model.states)))]
-        analysis = f"tran {shortest:.6g} {stop:.15g} 0 {stop / FEWEST_STEPS:.6g}"
+        analysis = f"tran {shortest:.6g} {stop:.15g} 0 {stop / steps:.6g}"
         return Deck(name, text, self._files, analysis, tuple(probes))
 
     def applied(self, phases: Sequence[Phase]) -> list[float]:

@@ -11,7 +11,7 @@ from cosim.design.experiment import Measure
 from cosim.design.kinds import Count, ListOf, Maybe, Number, Part
 from cosim.design.pulse import DURATION, VOLTAGE, Pulse
 
-PULSE_COUNT = Count(at_most=10_000)
+PULSE_COUNT = Count(at_most=2000)  # ngspice searches a source's corners from the start at every step
 CONDUCTANCE = Number("S", at_least=0)
 SHARE = Number("%")
 SIZE = Number("%", at_least=0)
