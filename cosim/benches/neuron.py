@@ -18,8 +18,8 @@ from cosim.design import Neuron, format_quantity
 from cosim.design.benches.neuron import Firing, Threshold
 from cosim.spice import Solution
 
-# With the default trtol, ngspice steps over the latch's edges and fires early.
-TRANSIENT_OPTIONS = "reltol=1e-3 trtol=1 gmin=1e-15"
+# With the default trtol or the trapezoidal rule, ngspice can step over the latch's edges and miss a fire.
+TRANSIENT_OPTIONS = "reltol=1e-3 trtol=1 method=gear gmin=1e-15"
 START, EDGE = 10e-9, 1e-9  # of each stimulus
 QUIET = 5e-9  # Levels are read this long before an edge of the output, clear of its feedthrough.
 TIME = Axis("Time", "s")

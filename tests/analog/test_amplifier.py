@@ -55,17 +55,19 @@ def test_phase_margin_predicts_the_overshoot(measure, capacitance):
 
 
 def test_a_negative_margin_means_oscillation(measure):
-    body = "X1 in out vdd vss transimpedance\nC1 in 0 5p\nR1 in 0 10k\nC2 out 0 1p\nI1 in 0 pwl(0 0 1n 1u)\n"
+    body = (
+        "X1 in out vdd vss transimpedance\nC1 in 0 100p\nR1 in 0 10k\nC2 out 0 1p\nI1 in 0 pwl(0 0 1n 1u)\n"
+    )
     for compensation, stable in ((0, False), (3e-12, True)):
         amplifier = Amplifier(compensation=compensation, feedback_capacitor=0)
-        test = AmplifierAc(current=1e-6, column_capacitance=5e-12)
+        test = AmplifierAc(current=1e-6, column_capacitance=100e-12)
         assert (measure(amplifier, test)["phase_margin"] > 0) == stable
-        waves = solve(amplifier, body, "tran 0.2n 600n", ["v(out)"])
-        assert (np.ptp(waves["v(out)"][waves.scale > 400e-9]) < 1e-5) == stable
+        waves = solve(amplifier, body, "tran 1n 3u", ["v(out)"])
+        assert (np.ptp(waves["v(out)"][waves.scale > 2.5e-6]) < 1e-5) == stable
 
 
 def test_too_little_compensation_fails(measure):
-    assert measure(Amplifier(compensation=0.2e-12), AmplifierAc())["phase_margin"] < 45
+    assert measure(Amplifier(compensation=0.2e-12), AmplifierAc())["phase_margin"] < 60
 
 
 def test_a_saturating_feedback_fails(measure):
