@@ -20,7 +20,7 @@ from cosim.spice import Solution
 
 STEPS = 16  # of each DC curve
 # The default chgtol, 10 fC, is more than a cell holds, and would let the time step ignore it.
-TRANSIENT_OPTIONS = "method=gear reltol=1e-4 trtol=1 chgtol=1e-17 abstol=1e-12 gmin=1e-15"
+TRANSIENT_OPTIONS = "method=gear reltol=1e-5 trtol=1 chgtol=1e-16 abstol=1e-11 gmin=1e-15"
 TIME = Axis("Time", "s")
 
 
@@ -80,17 +80,18 @@ class _ColumnBench:
         together, drivers = replace(column, inputs=["input"] * len(rows)), self._bias(process.supply)
         drivers.V("in", "input", 0, f"dc 0 pwl(0 0 {number(self.test.edge)} {number(full)})")
         top = heading(f"{title}: a full-scale step", process, files, TRANSIENT_OPTIONS)
-        text = "\n".join([top, section("Drivers", drivers), together.text()])
+        cells = together.text()
+        text = "\n".join([top, section("Drivers", drivers), cells])
         # ngspice's first step is a small share of the first number, and the last limits every step.
         analysis = f"tran {number(self.test.edge)} {number(self.test.width)} 0 {number(self.test.width / 50)}"
         probes = [*outputs, "v(input)", *(f"i({source})" for source in self._supplies())]
         step = Deck("step", text, files, analysis, tuple(probes))
 
         if not crossbar.access:
-            together = replace(together, state=state_at(crossbar.device, process, crossbar.device.g_min))
+            cells = replace(together, state=state_at(crossbar.device, process, crossbar.device.g_min)).text()
         drivers = self._bias(0)
         drivers.V("in", "input", 0, number(crossbar.read * (crossbar.drive == "rows")))
-        parts = [section("Drivers", drivers), together.text()]
+        parts = [section("Drivers", drivers), cells]
         return [transfer, step, stepped_deck("off", f"{title}: off", process, files, parts, outputs, 1)]
 
     def _bias(self, word: float) -> Netlist:

@@ -1,7 +1,8 @@
 """A process library as the subcircuits `nfet`, `pfet` and `nfet_thick`, which all of cosim's circuits use."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -37,7 +38,7 @@ class _Transistor:
 
     name: str
     library: Scope
-    scope: Scope
+    scope: Scope = field(compare=False)
     is_scalable: bool  # One model serves every size.
 
 
@@ -75,8 +76,8 @@ def process_text(
     ]
     ordered = sorted(set(sizes), key=lambda size: (size.w, size.l))
     for kind in POLARITY:
-        if used := [size for size in ordered if size.kind == kind]:
-            lines += _subcircuit(_find(definitions, library, names, kind), used, substrate_network)
+        if used := tuple(size for size in ordered if size.kind == kind):
+            lines.append(_subcircuit(_find(definitions, library, names, kind), used, substrate_network))
     return "\n".join(lines) + "\n"
 
 
@@ -84,7 +85,7 @@ def _find(definitions: Scope, library: Path | None, names: Mapping[Kind, str], k
     if library and kind not in names:
         hint = "Name it in the process block, with nmos, pmos or thick_nmos."
         raise InputError(f"the circuit needs the transistor '{kind}' from {library.name}", hint=hint)
-    name = (names.get(kind) or f"generic_{kind}").lower()
+    name = names.get(kind, f"generic_{kind}").lower()
     if scope := definitions.subcircuits.get(name):
         assert scope.header
         if len(scope.ports) != 4 or not {"w", "l"} <= scope.parameters.keys():
@@ -97,8 +98,8 @@ def _find(definitions: Scope, library: Path | None, names: Mapping[Kind, str], k
         scope.body.append(replace(where, keyword="m1", raw=f"\nm1 d g s b {name} w=w l=l"))
         transistor = _Transistor(name, definitions, scope, name in bins)
     else:
-        hint = suggestion(name, [*definitions.subcircuits, *definitions.models])
-        raise InputError(f"{library or 'the generic process'} has no .model or .subckt {name!r}", hint=hint)
+        near = suggestion(name, [*definitions.subcircuits, *definitions.models])
+        raise InputError(f"{library or 'the generic process'} has no .model or .subckt {name!r}", hint=near)
     if POLARITY[kind] not in (found := _polarities(definitions, scope)):
         actual = f"a {' and '.join(sorted(found))} device" if found else "no MOS transistor"
         raise where.error(f"{name!r} is {actual}, but the process needs {POLARITY[kind]} here", name)
@@ -143,7 +144,8 @@ def _elements(transistor: _Transistor, size: Size, substrate_network: bool) -> l
     return elements
 
 
-def _subcircuit(transistor: _Transistor, sizes: list[Size], substrate_network: bool) -> list[str]:
+@lru_cache(maxsize=128)  # A library that has changed gives another `_Transistor`.
+def _subcircuit(transistor: _Transistor, sizes: tuple[Size, ...], substrate_network: bool) -> str:
     kind = sizes[0].kind
     writer, body = Writer(kind), []
     for size in sizes:
@@ -163,4 +165,5 @@ def _subcircuit(transistor: _Transistor, sizes: list[Size], substrate_network: b
             ".endif",
         ]
     title = f"* {kind} is {comment_text(transistor.name)}"
-    return ["", *writer.models(local=False), title, f".subckt {kind} {INTERFACE}", *body, f".ends {kind}"]
+    lines = ["", *writer.models(local=False), title, f".subckt {kind} {INTERFACE}", *body, f".ends {kind}"]
+    return "\n".join(lines)

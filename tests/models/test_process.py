@@ -2,11 +2,13 @@
 
 import math
 import time
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+import cosim
 from cosim.errors import InputError
 from cosim.models.process import Size, check_process, process_text
 from cosim.models.spice import definitions
@@ -201,9 +203,40 @@ def test_a_library_without_sections_has_only_tt(tmp_path):
 def test_the_cache_follows_included_files(library, monkeypatch):
     monkeypatch.setattr(definitions, "SETTLING_NANOSECONDS", 0)
     time.sleep(0.02)
-    assert definitions.read_definitions(library, "tt") is definitions.read_definitions(library, "tt")
+    with ThreadPoolExecutor(4) as threads:
+        assert len(set(threads.map(definitions.read_definitions, [library] * 8, ["tt"] * 8))) == 1
+    assert "vth0=0.4" in process_text(library, "tt", NAMES, [N])
     (library.parent / "parts/fets.inc").write_text(FETS.replace("RANDOM", "0").replace("0.4", "0.3"))
     assert "vth0=0.3" in process_text(library, "tt", NAMES, [N])
+
+
+def test_a_file_that_changes_at_once_is_read_again(library):
+    for threshold in ("0.1", "0.2", "0.3"):
+        (library.parent / "parts/fets.inc").write_text(FETS.replace("RANDOM", "0").replace("0.4", threshold))
+        assert f"vth0={threshold}" in process_text(library, "tt", NAMES, [N])
+
+
+def test_the_files_of_a_library(library):
+    assert definitions.source_files(library, "slow") == [library, library.parent / "parts/fets.inc"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("slow", "slw", r"design.cosim:3:.*no corner 'slw'.*Did you mean 'slow'"),
+        ("= nch", "= ncg", r"design.cosim:4:.*no .model or .subckt 'ncg'.*Did you mean 'nch'"),
+        ("nmac", "pch", r"fets.inc:5:8: 'pch' is a pmos device"),
+        ("pmos = pch", "", r"design.cosim:2:.*needs 'pmos'"),
+        ('library = file("models.lib")', "", r"design.cosim:4:.*there is no library"),
+    ],
+)
+def test_a_design_checks_its_library(library, old, new, message):
+    text = 'process p {\nlibrary = file("models.lib")\ncorner = slow\nnmos = nch\npmos = pch\nthick_nmos = nmac\n}'
+    (path := library.parent / "design.cosim").write_text(text)
+    assert cosim.load(path).blocks["p"].transistors() == NAMES | {"nfet": "nch"}
+    path.write_text(text.replace(old, new))
+    with pytest.raises(InputError, match=f"(?s){message}"):
+        cosim.load(path)
 
 
 SKY130 = {"nfet": "nfet_01v8", "pfet": "pfet_01v8", "nfet_thick": "nfet_g5v0d10v5"}

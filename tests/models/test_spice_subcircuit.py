@@ -101,7 +101,7 @@ def device(tmp_path, request):
 
 
 def test_a_device_reads_its_state(batch, device):
-    assert not device.gated
+    assert not device.gated and device.parameters == {"rate": 1e6, "g_on": 10e-6}
     for text, instance in [
         (device.frozen, f"x1 a 0 {device.name} state0=0.3"),
         (device.dynamic, f"x1 a 0 {device.name} state0=0.3"),

@@ -111,6 +111,8 @@ def _probe(word: str, statement: Statement, analysis: str) -> str | Probe:
     if part and analysis != "ac":
         raise statement.error(f"{tight} is for an AC analysis", letter + part, f"Write {letter}{inside}.")
     if not part and analysis == "ac":
-        hint = f"Write {letter}m{inside} for the magnitude, {letter}db for its level or {letter}p for the phase."
+        hint = (
+            f"Write {letter}m{inside} for the magnitude, {letter}db for its level or {letter}p for the phase."
+        )
         raise statement.error(f"ngspice would measure only the real part of {tight}", letter, hint)
     return Probe(tight, letter + inside, part)
