@@ -34,6 +34,7 @@ class Worker:
         self.library, self.runs, self.text_loaded = library, 0, 0
         self.folder = Path(tempfile.mkdtemp(prefix="cosim-ngspice-"))
         (self.folder / ".spiceinit").write_text(START_UP_FILE)
+        (self.folder / "spinit").write_text("* In place of the system's, which loads code models\n")
         self.log = self.folder / "log"
         self.connection, theirs = Pipe()
         program = Path(__file__).with_name("worker.py")
@@ -41,6 +42,7 @@ class Worker:
             "NGSPICE_LIBRARY_PATH": str(library).replace("{", "{{").replace("}", "}}"),  # PySpice formats it
             "SPICE_USERINIT_DIR": str(self.folder),
             "NGSPICE_MEAS_PRECISION": "9",
+            "SPICE_SCRIPTS": str(self.folder),
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
         }

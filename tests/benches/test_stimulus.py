@@ -108,7 +108,8 @@ def test_a_device_is_written(measure, tmp_path):
     (tmp_path / "mem.sub").write_text(
         ".subckt mem p n\nbx 0 x i=1e6*v(p,n)*(1-v(x))\ncx x 0 1\nbm p n i=v(p,n)*20u*v(x)\n.ends\n"
     )
-    own = 'device own {\nmodel = file("mem.sub")\nstate = x\nstate_range = [0, 1]\ng_min = 2 uS\ng_max = 20 uS\n}'
+    own = 'device own {\nmodel = file("mem.sub")\nstate = x\nstate_range = [0, 1]\n'
+    own += "g_min = 2 uS\ng_max = 20 uS\n}"
     spice = "Vin top 0 1\nVb bottom 0 0\n" + lines("tran 10n 1u", ["x find v(state_x) at=1u"])
     assert measure("own", "", spice=spice, blocks=own)["x"] == pytest.approx(1 - 0.9 / math.e, rel=1e-3)
 

@@ -231,7 +231,8 @@ def test_the_files_of_a_library(library):
     ],
 )
 def test_a_design_checks_its_library(library, old, new, message):
-    text = 'process p {\nlibrary = file("models.lib")\ncorner = slow\nnmos = nch\npmos = pch\nthick_nmos = nmac\n}'
+    text = 'process p {\nlibrary = file("models.lib")\ncorner = slow\n'
+    text += "nmos = nch\npmos = pch\nthick_nmos = nmac\n}"
     (path := library.parent / "design.cosim").write_text(text)
     assert cosim.load(path).blocks["p"].transistors() == NAMES | {"nfet": "nch"}
     path.write_text(text.replace(old, new))

@@ -38,7 +38,8 @@ def write(tmp_path):
         CLEAN.replace("\n", "\r"),
         CLEAN.upper().replace(" ", "\t"),
         "My foundry's models\n" + CLEAN + ".end",
-        "  .param vt = '0.25 * 2' $ volts\n.model nch nmos(level=1, ; one\n* note\n\n + vto = vt // x\n+kp=100uA)",
+        "  .param vt = '0.25 * 2' $ volts\n"
+        ".model nch nmos(level=1, ; one\n* note\n\n + vto = vt // x\n+kp=100uA)",
         ".param vt=1\n.options reltol=1e-3 post\n"
         + CLEAN.replace("100u", "100µ")
         + ".model nch nmos level=3\n",

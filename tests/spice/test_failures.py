@@ -112,12 +112,14 @@ def test_worker_is_reused_until_it_retires_or_dies(monkeypatch):
 def test_nothing_in_the_users_folder_runs(tmp_path):
     project = tmp_path / "project"
     project.mkdir()
-    (project / ".spiceinit").write_text(f"* user\necho ran > {project}/ran\n")
+    start_up_files = [".spiceinit", "spice.rc", "spinit"]
+    for name in start_up_files:
+        (project / name).write_text(f"* user\necho ran > {project}/ran\n")
     (project / "PySpice.py").write_text("raise SystemExit('imported')")
     (tmp_path / "script.py").write_text(SCRIPT)
-    environment = os.environ | {"HOME": str(project), "SPICE_USERINIT_DIR": str(project)}
+    environment = os.environ | dict.fromkeys(["HOME", "SPICE_USERINIT_DIR", "SPICE_SCRIPTS"], str(project))
     subprocess.run([sys.executable, tmp_path / "script.py"], cwd=project, env=environment, check=True)
-    assert sorted(path.name for path in project.iterdir()) == [".spiceinit", "PySpice.py"]
+    assert {path.name for path in project.iterdir()} == {*start_up_files, "PySpice.py"}
 
 
 @pytest.mark.parametrize(("send", "number"), [(os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)])
