@@ -44,6 +44,7 @@ class Module:
     name: Token
     ports: list[Token] = field(default_factory=list)
     disciplines: dict[Any, str] = field(default_factory=dict)
+    outputs: set[str] = field(default_factory=set)
     grounds: set[str] = field(default_factory=set)
     branches: dict[str, list[Token]] = field(default_factory=dict)
     parameters: dict[str, Parameter] = field(default_factory=dict)
@@ -83,14 +84,17 @@ def declarations(tree: Tree) -> Module:
     parts: list[Any] = tree.children
     _, name, ports, *items = parts
     module = Module(name)
-    discipline = None
+    direction = discipline = None
     for port in ports.children:
         *before, name = port.children
         if name in module.ports:
             raise error(name, f"the port '{name}' is listed twice")
         module.ports.append(name)
         if before:
+            direction = keyword(before[0])
             discipline = before[-1] if isinstance(before[-1], Token) else None
+        if direction == "output":
+            module.outputs.add(name)
         if discipline:
             module.declare_nodes(discipline, [name], {})
     for item in items:
@@ -115,6 +119,8 @@ def _declare(module: Module, declaration: Tree, attributes: dict[str, Token]) ->
                 module.declare_nodes(parts[-2], names, attributes)
             if declaration.data == "grounds":
                 module.grounds.update(names)
+            elif keyword(parts[0]) == "output":
+                module.outputs.update(names)
         case "branches":
             for name in parts[1].children:
                 module.declare(name, attributes)

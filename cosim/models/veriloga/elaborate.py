@@ -38,6 +38,7 @@ def elaborate(
     module = declarations(tree)
     states = choose_states(module, names, ranges)
     terminals = [str(port) for port in module.ports if all(port != state.name for state in states)]
+    terminals[2:] = [port for port in terminals[2:] if port not in module.outputs]  # These are monitors.
     if len(terminals) not in (2, 3):
         message = f"a device has the ports top, bottom and perhaps gate, but this one has {len(terminals)}"
         raise error(module.name, message, "A further port may carry a state, if 'state' names it.")

@@ -8,7 +8,7 @@ from lark import Token, Tree
 from cosim.models.veriloga.arithmetic import converted, negation
 from cosim.models.veriloga.declarations import Branch, Module, keyword
 from cosim.models.veriloga.evaluate import Variable
-from cosim.models.veriloga.expressions import ONE, ZERO, apply, leaves, select
+from cosim.models.veriloga.expressions import ONE, ZERO, Expr, apply, select, walk
 from cosim.models.veriloga.paths import Paths
 from cosim.models.veriloga.tokens import error
 
@@ -35,6 +35,7 @@ class Executor(Paths):
         super().__init__(module)
         self.changing = _changing(module)
         self.contributions: dict[Branch, Tree] = {}
+        self.probe_free: set[Expr] = set()
 
     def _attributes(self, *_: Tree) -> None:
         """They describe a statement and do nothing."""
@@ -120,11 +121,12 @@ class Executor(Paths):
             self.run(body)
         finally:
             changed, self.values, self.set_once = self.values.maps[0], before, set_once
-        if not all(isinstance(key, Variable) for key in changed) or leaves(
-            changed.values(), "potential", "flow"
-        ):
+        parts = walk(changed.values(), self.probe_free)
+        probes = any(part.op in ("potential", "flow") for part in parts)
+        if probes or not all(isinstance(key, Variable) for key in changed):
             hint = "cosim sets each state's starting value by itself."
             raise error(body, "code for the initial step can neither probe nor contribute", hint)
+        self.probe_free.update(parts)
         for variable, value in changed.items():
             if variable.name not in self.changing:
                 before[variable] = value

@@ -15,7 +15,7 @@ _TERMINALS = ("top", "bottom", "gate")
 _TYPICAL = {"temperature": 27, "potential": 0.37, "flow": 1e-5}
 _NGSPICE_WORDS = """e pi m v i time temp temper hertz log pow pwr min max sqr sgn int nint u u2 uramp pwl
 ddt arctan ternary_fcn gauss agauss unif aunif limit defined not and or div mod params pinned gnd table value
-poly"""
+poly dc ac ic"""
 _RESERVED = {*FUNCTIONS, *_TERMINALS, *_NGSPICE_WORDS.split()}
 
 

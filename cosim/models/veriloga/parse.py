@@ -57,7 +57,7 @@ def _syntax_error(word: Word, before: list[Word], expected: list[str]) -> InputE
         return error(word, "port currents, I(<port>), are not supported", "Probe a branch instead.")
     if word == ":" and "<+" in expected:
         return error(word, "indirect contributions are not supported")
-    if ";" in expected and before and before[-1].place.line < word.place.line:
+    if ";" in expected and "begin" not in expected and before[-1].place.line < word.place.line:
         return error(before[-1], f"a ';' is missing after '{before[-1]}'")
     hint = f"Expected {' or '.join(map(repr, expected))}." if 0 < len(expected) <= 4 else None
     return error(word, f"{str(word)!r} cannot stand here", hint)

@@ -16,7 +16,8 @@ _KEEP_WHOLE = {"+", "-", "*", "neg", "abs", "min", "max"}
 # Newton's method starts a node at zero and may overshoot, so it must not take a function out of its domain.
 _DOMAINS = {
     **dict.fromkeys(("sqrt", "ln", "log10"), "max({},1e-300)"),
-    **dict.fromkeys(("asin", "acos", "atanh"), "max(min({},0.9999999999),(-0.9999999999))"),
+    **dict.fromkeys(("asin", "acos"), "max(min({},1),(-1))"),
+    "atanh": "max(min({},0.9999999999),(-0.9999999999))",
     "acosh": "max({},1)",
 }
 
