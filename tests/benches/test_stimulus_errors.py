@@ -70,6 +70,19 @@ def test_a_file_that_cannot_be_used(bench, old, new, message):
         bench("ohmic", "", spice=GOOD.replace(old, new))
 
 
+@pytest.mark.parametrize(
+    ("line", "count", "message"),
+    [
+        ("r{} top 0 1k", 5000, "5,000 elements"),
+        (".meas tran m{} max v(top)", 200, "200 measures"),
+        ("i{} top 0 pulse(0 1 0 1p 1p 1p 0.5n)", 30, "200,000 corners"),
+    ],
+)
+def test_limits(bench, line, count, message):
+    with pytest.raises(InputError, match=message):
+        bench("ohmic", "", spice=GOOD + "\n".join(map(line.format, range(count))))
+
+
 def test_checks_are_validated(bench):
     with pytest.raises(InputError, match="Did you mean 'peak'"):
         bench("ohmic", "", "check peek < 1 uA", GOOD)

@@ -56,7 +56,7 @@ def _of_expression(text: str, known: Known) -> Dimension | None:
     try:
         pending = tokenize(text)[::-1]
         dimension = _sum(pending, known)
-    except (ExpressionError, LookupError):
+    except (ExpressionError, LookupError, RecursionError):
         return None
     return None if pending else dimension
 

@@ -10,6 +10,7 @@ from cosim.models.spice.measures import Measurement, read_measure
 from cosim.models.spice.statements import Statement, read_statements
 
 MAX_BYTES = 2_000_000
+MAX_ELEMENTS = 5_000
 MAX_MEASURES = 200
 
 _ELEMENTS = "vibefghrclk"
@@ -47,6 +48,8 @@ def read_fragment(path: Path) -> Fragment:
         elif keyword and keyword[0] in _ELEMENTS:
             if elements.setdefault(keyword, statement) is not statement:
                 raise statement.error(f"there are two elements named {keyword!r}")
+            if len(elements) > MAX_ELEMENTS:
+                raise statement.error(f"a stimulus can have at most {MAX_ELEMENTS:,} elements")
         elif keyword not in (".end", ".title"):
             raise statement.refusal(_ALLOWED)
     if not (analysis and measure_lines):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cosim.errors import suggestion
 from cosim.models.spice.statements import Statement
 
+MAX_TERMS = 20
 STATISTICS = ("avg", "min", "max", "min_at", "max_at", "pp", "rms", "integ")
 _OPTIONS = r"( (td|from|to)=N)*"
 _COUNT = r" (rise|fall|cross)=N"
@@ -85,7 +86,7 @@ def read_measure(statement: Statement, analysis: str) -> Measurement:
             del pending[-2:]
         terms.append((word, value))
     pattern, usage = _FORMS[kind]
-    if not re.fullmatch(pattern, " ".join(_shape(*term) for term in terms)):
+    if len(terms) > MAX_TERMS or not re.fullmatch(pattern, " ".join(_shape(*term) for term in terms)):
         hint = "A PROBE is v(NODE), v(NODE, NODE), i(SOURCE) or par('EXPRESSION')."
         raise statement.error(f"expected '{usage}'", kind, hint)
     unit = _UNIT_COMMENT.search(statement.raw.partition("\n*")[0])

@@ -13,6 +13,7 @@ from cosim.models.spice.fragment import Fragment
 from cosim.models.spice.measures import STATISTICS, Measurement, Probe
 from cosim.models.spice.statements import Statement
 
+MAX_CORNERS = 200_000
 # ngspice compares a position with points that carry rounding, so it is moved by this share of the range.
 SLACK = 1e-10
 
@@ -77,8 +78,11 @@ def resolve_fragment(fragment: Fragment, values: Mapping[str, float]) -> Stimulu
     elements = [read_element(line, environment) for line in fragment.elements]
     probes = dict.fromkeys(probe for measure in fragment.measures for probe in measure.probes)
     stimulus = Stimulus(analysis, elements, environment, list(probes))
+    numbers = 0
     for element in stimulus.elements:
         spell_out_pulses(element, analysis, environment)
+        if (numbers := numbers + len(element.fields)) > 2 * MAX_CORNERS:
+            raise element.statement.error(f"the waveforms have more than {MAX_CORNERS:,} corners together")
     for measure in fragment.measures:
         for probe in measure.probes:
             name, value = f"bench_probe{len(stimulus.readers)}", Formula(probe.expression, measure.statement)
