@@ -53,8 +53,8 @@ def _lower(
     inner = {node for element in flat.elements for node in element.nodes} - {"0", *terminals}
     nodes = {index: flat.instance.node(name) for index, name in enumerate(names) if name not in aliases}
     for missing in (names[index] for index, node in nodes.items() if node not in inner):
-        hint = suggestion(missing, {*inner, *scope.parameters})
-        raise scope.header.error(f"{scope.name!r} has no inner node or parameter {missing!r}", hint=hint)
+        near = suggestion(missing, {*inner, *scope.parameters})
+        raise scope.header.error(f"{scope.name!r} has no inner node or parameter {missing!r}", hint=near)
     if len(terminals) not in (2, 3):
         message = f"a device has the ports top, bottom and perhaps gate, but this one has {len(terminals)}"
         raise scope.header.error(message, hint="A further port may carry a state, if 'state' names it.")
