@@ -6,7 +6,7 @@ from typing import Any
 
 from cosim.design import BLOCKS, Block, Check, Experiment, Sweep, Tolerance
 from cosim.design.experiment import Checks
-from cosim.design.sweep import MAX_VALUES, Axis
+from cosim.design.sweep import MAX_POINTS, MAX_VALUES, Axis
 from cosim.design.values import Filter, Value
 from cosim.errors import InputError, suggestion
 from cosim.language.convert import Converter
@@ -69,7 +69,12 @@ def _sweep(declaration: Declaration, converter: Converter, settings: Given) -> S
     hint = "Put the check in the experiment, where its limit follows the param."
     limits = [line.limit for line in declaration.conditions]
     _refuse_uses(limits, targets, converter, hint)
-    sweep = _bare(declaration, converter, axes=[_axis(line, targets) for line in declaration.varied])
+    axes, conditions = [], 1
+    for line in declaration.varied:
+        axes.append(_axis(line, targets))
+        if (conditions := conditions * len(axes[-1].rows)) > MAX_POINTS:
+            raise InputError(f"this line takes the sweep past the limit of {MAX_POINTS:,} points", line.at)
+    sweep = _bare(declaration, converter, axes=axes)
     checks = [
         replace(check, where=tuple(_filter(term, sweep, targets) for term in line.where))
         for check, line in zip(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from cosim.design import BLOCKS, kinds
+from cosim.design.block import Record
 from cosim.language.nodes import Declaration, Param
 
 Graph = Mapping[str, set[str]]
@@ -16,13 +17,29 @@ def needs(params: Mapping[str, Param], declarations: Mapping[str, Declaration]) 
         by_keyword[block.keyword].append(block.name)
 
     def implied(block: Declaration) -> Iterator[str]:
-        for name, key in BLOCKS[block.keyword].declared().items():
-            if isinstance(key.kind, kinds.Reference) and key.kind.implied and not block.written(name):
-                yield from by_keyword[key.kind.of.keyword]
+        for keyword in _IMPLIED[block.keyword]:
+            if len(by_keyword[keyword]) == 1:
+                yield from by_keyword[keyword]
 
     mentions = {name: set(param.words()) for name, param in params.items()}
     mentions |= {name: {*block.words(), *implied(block)} for name, block in declarations.items()}
     return {name: {word for word in words if word in mentions} for name, words in mentions.items()}
+
+
+def _implied_kinds(record: type[Record]) -> frozenset[str]:
+    """The kinds of block that a record, or any part of it, takes without naming one."""
+    keywords: set[str] = set()
+    for key in record.declared().values():
+        kind = key.kind.inner
+        kind = kind.item if isinstance(kind, kinds.ListOf) else kind
+        if isinstance(kind, kinds.Reference) and kind.implied:
+            keywords.add(kind.of.keyword)
+        elif isinstance(kind, kinds.Part):
+            keywords.update(*map(_implied_kinds, kind.options.values()))
+    return frozenset(keywords)
+
+
+_IMPLIED = {keyword: _implied_kinds(block) for keyword, block in BLOCKS.items()}
 
 
 def reach(graph: Graph, names: Iterable[str]) -> set[str]:

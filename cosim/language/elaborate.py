@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cosim.design import BLOCKS, Block, Design, Device, Process
+from cosim.design.ensemble import Ensemble
 from cosim.errors import InputError, Location, suggestion
 from cosim.language.building import build_block
 from cosim.language.convert import Converter
 from cosim.language.nodes import NONE, Declaration, Param, Setting, SiNumber
 from cosim.language.params import Params
 from cosim.language.settings import find_block, in_force, require_param, set_key
+
+MAX_ENSEMBLES = 500
 
 Declarations = dict[str, Declaration]
 
@@ -61,6 +64,10 @@ def _declare_names(source: Source) -> tuple[dict[str, Param], Declarations]:
         if first is not statement:
             raise InputError(f"'{first.name}' is defined twice", statement.at, f"The first is at {first.at}.")
     declarations = {name: each for name, each in names.items() if isinstance(each, Declaration)}
+    ensembles = [each for each in declarations.values() if issubclass(BLOCKS[each.keyword], Ensemble)]
+    if len(ensembles) > MAX_ENSEMBLES:
+        message = f"the design has more than the limit of {MAX_ENSEMBLES} sweeps and tolerances"
+        raise InputError(message, ensembles[MAX_ENSEMBLES].at)
     if not declarations:
         hint = "'cosim example quickstart' writes a design to start from."
         raise InputError(f"{source.path} defines no blocks", hint=hint)

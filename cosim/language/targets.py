@@ -116,6 +116,11 @@ class Target:
     def _resolved(self, node: Node) -> Node:
         """With no param or arithmetic left in it."""
         value = replace(self.converter.params.evaluate(node), at=node.at)
+        if isinstance(value, Quantity) and not value.dimension and not self.kind:
+            old = self.converter.params.evaluate(
+                self.name.parts[0]
+            )  # A number from Python keeps its dimension.
+            return replace(value, dimension=old.dimension) if isinstance(old, Quantity) else value
         if isinstance(value, Items):
             return replace(value, items=tuple(map(self._resolved, value.items)))
         if isinstance(value, Call):

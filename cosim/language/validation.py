@@ -12,7 +12,8 @@ from cosim.language.settings import covers
 from cosim.language.variants import Variants
 
 # A larger grid is validated along each axis and at its vertices. Its run still builds every point first.
-WHOLE_GRID = 200
+WHOLE_GRID = 100
+WHOLE_AXIS = 32
 
 
 def validate_points(design: Design, blocks: Iterable[Experiment] | None = None) -> None:
@@ -73,7 +74,7 @@ def _samples(block: Ensemble) -> Iterator[Condition]:
         return
     axes = [axis.settings() for axis in block.axes]
     first = next(block.conditions())
-    for rows in axes:
+    for rows in map(_telling, block.axes):
         # The value under test goes last, where an error points.
         others = {name: value for name, value in first.items() if name not in rows[0]}
         yield from ({**others, **row} for row in rows)
@@ -82,6 +83,24 @@ def _samples(block: Ensemble) -> Iterator[Condition]:
         combinations = product(*(axes if small else map(_ends, block.axes)))
         for parts in islice(combinations, WHOLE_GRID):
             yield {name: value for part in parts for name, value in part.items()}
+
+
+def _telling(axis: Axis) -> list[Condition]:
+    """Each value is already valid for its own key. The rest of a design allows an interval of numbers.
+
+    At most it leaves out 0, or fractions. So of many numbers, those and the extremes speak for all.
+    """
+    rows = axis.settings()
+    if len(rows) <= WHOLE_AXIS or axis.targets[1:]:
+        return rows
+    values = [value for (value,) in axis.rows]
+    numbers = sorted((value for value in values if value.is_number), key=lambda value: value.data)
+    fractions = [value for value in numbers if value.data % 1]
+    zeros = [value for value in numbers if not value.data]
+    others = [value for value in values if not value.is_number]
+    return [
+        {axis.targets[0]: value} for value in (*numbers[:1], *numbers[-1:], *fractions[:1], *zeros, *others)
+    ]
 
 
 def _ends(axis: Axis) -> list[Condition]:

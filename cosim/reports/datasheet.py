@@ -1,6 +1,6 @@
 """A sweep in the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,15 +11,12 @@ from rich.text import Text
 
 from cosim.design import format_quantity
 from cosim.design.sweep import YIELDS
-from cosim.experiments.datasheet import Row
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
 from cosim.reports.points import counted, place, shown, shown_beside
 from cosim.reports.report import table, verdict_text
-from cosim.reports.rerun import Command, rerun_command
 from cosim.reports.series import Series, series_of
 
-MOST_LISTED = 10  # failing points, beyond the worst of each check
 MOST_CONDITIONS = 16  # in the table of results by condition
 MOST_COLUMNS = 3
 MOST_VALUES = 8
@@ -41,10 +38,6 @@ class Sheet:
     def series(self) -> list[Series]:
         return series_of(self.result)
 
-    def command(self, point: Point, column: int) -> Command:
-        names = [point.members[column].name]
-        return rerun_command(self.result.variants, point.condition, names, point.runs[column].seed)
-
     def where(self, point: Point, trial: bool = True) -> str:
         numbered = trial and self.result.experiment.trials > 1
         parts = place(point.condition, self.moving), f"trial {point.trial + 1}" * numbered
@@ -52,13 +45,16 @@ class Sheet:
 
     def parts(self) -> Iterator[RenderableType]:
         yield Text("\n".join(self._heading()))
-        tables = self._limits(), self._by_condition(), self._ranges()
-        for each in tables:
+        clauses = [row.check.text.partition(" where ")[2] for row in self.result.rows]
+        marks = {clause: f"({at + 1})" for at, clause in enumerate(dict.fromkeys(filter(None, clauses)))}
+        if self.result.rows:
+            yield from ("", self._limits(marks))
+            yield from (Text(f"{mark} where {clause}") for clause, mark in marks.items())
+        for each in self._by_condition(), self._ranges():
             if each.row_count:
                 yield from ("", each)
         if notes := list(self._notes()):
             yield from ("", Text("\n".join(notes)))
-        yield from self._commands()
 
     def _heading(self) -> Iterator[str]:
         sweep, conditions = self.result.experiment, len(self.result.datasheet.grid)
@@ -72,13 +68,14 @@ class Sheet:
                     labels = [*labels[:2], "...", f"{labels[-1]} ({len(labels):,} values)"]
                 yield f"  {target} = {', '.join(labels)}" + " (held by --set)" * (target in sweep.pinned)
 
-    def _limits(self) -> Table:
+    def _limits(self, marks: Mapping[str, str]) -> Table:
         shares = any(row.share is not None for row in self.result.rows)
         rows = table("Measure", "Limit", "Worst", "At", *["Yield"] * shares, "")
         rows.collapse_padding = True
         for row in self.result.rows:
             check = row.check
-            limit = check.text.removeprefix(check.subject).strip().replace(" where ", "\nwhere ")
+            limit, _, clause = check.text.removeprefix(check.subject).strip().partition(" where ")
+            limit += f" {marks[clause]}" if clause else ""
             worst = "" if row.passed is None else shown_beside(row.value, check.limit, row.unit)
             if row.point and row.point.runs[row.column].error:
                 worst = "no result"
@@ -106,7 +103,7 @@ class Sheet:
         return rows
 
     def _ranges(self) -> Table:
-        """Checked measures are here too where there are trials, whose spread the worst value does not show."""
+        """The measures without a limit. A Monte Carlo run shows the spread of all."""
         random = self.result.experiment.trials > 1 and len(self.result.datasheet.grid) == 1
         rows = table("Measure", "Least", "Mean ± std" if random else "Median", "Most")
         for each in self.series:
@@ -127,54 +124,13 @@ class Sheet:
             yield f"Yield {share}: {passed}{everywhere}. 95 % interval: {low} to {high}."
         results = [each.values for each in self.series if not each.incidental]
         if sweep.trials > 1 and results and all((values == values[:, :1]).all() for values in results):
-            yield "All trials gave the same numbers. A bench varies with a process's mismatch or a device's spread."
+            yield "All trials gave the same numbers. Is a process's mismatch or a device's spread missing?"
         if sweep.skipped:
             yield "A skipped check selects none of the points that --set leaves."
         if measures["audited_points"]:
             yield f"ngspice audited {counted(int(measures['audited_points']), 'run')}."
-        if measures["failed_points"]:
-            yield f"{measures['failed_points']:,} of {counted(len(self.result.points), 'point')} gave no result."
-
-    def _commands(self) -> Iterator[RenderableType]:
-        """Runs that several points share are shown once."""
-        listed: dict[int, tuple[Point, int, list[str]]] = {}
-
-        def add(point: Point, column: int, reason: str) -> None:
-            reasons = listed.setdefault(id(point.runs[column]), (point, column, []))[2]
-            reasons += [reason] * (reason not in reasons)
-
-        for row in self.result.rows:
-            if row.point and not row.point.runs[row.column].error:
-                add(row.point, row.column, _reason(row))
-        most, unlisted = len(listed) + MOST_LISTED, set()
-        for point, column, reason in self._failures():
-            if len(listed) >= most and id(point.runs[column]) not in listed:
-                unlisted.add(id(point.runs[column]))
-            else:
-                add(point, column, reason)
-        if listed:
-            yield from ("", Text("To rerun a point (cosim netlist takes the same options):", "bold"))
-        for point, column, reasons in listed.values():
-            yield Text(f"# {self.where(point) or point.members[column].name}: {'; '.join(reasons)}", "dim")
-            yield self.command(point, column)
-            if error := point.runs[column].error:
-                yield Text(str(error), "red")
-        if unlisted:
-            yield Text(f"points.csv has the commands of {counted(len(unlisted), 'more failing run')}.")
-
-    def _failures(self) -> Iterator[tuple[Point, int, str]]:
-        points: Sequence[Point] = self.result.points
-        for point in points:
-            yield from ((point, at, "no result") for at, run in enumerate(point.runs) if run.error)
-        for point in points:
-            for check, column in self.result.datasheet.missed(point):
-                if not point.runs[column].error:
-                    yield point, column, f"fails {check.measure}"
-
-
-def _reason(row: Row) -> str:
-    misses = row.value is not None and not row.check.holds(row.value)
-    return f"{'fails' if misses else 'worst'} {row.check.subject}"
+        if failed := measures["failed_points"]:
+            yield f"{failed:,} of {counted(len(self.result.points), 'point')} gave no result."
 
 
 def _spread(values: np.ndarray, unit: str) -> str:

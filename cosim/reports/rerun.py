@@ -1,16 +1,39 @@
 """The command that repeats one point of a sweep or a search."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rich.cells import cell_len, chop_cells
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.text import Text
 
 from cosim.design.sweep import Condition
+from cosim.experiments.points import Point
+from cosim.experiments.sweep import SweepResult
 from cosim.language.variants import Variants
+from cosim.reports.points import counted
+
+MOST_LISTED = 10  # failing runs, beyond the worst of each check
+
+
+@dataclass(frozen=True)
+class Comment:
+    """Each of its lines starts with #, so that it can be pasted along with a command."""
+
+    text: str
+    style: str
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        width = max(20, options.max_width) - 2
+        lines = (
+            part
+            for line in self.text.splitlines()
+            for part in textwrap.wrap(line, width, break_on_hyphens=False)
+        )
+        yield Text("\n".join(f"# {line}" for line in lines), self.style)
 
 
 @dataclass(frozen=True)
@@ -47,3 +70,43 @@ def rerun_command(variants: Variants, condition: Condition, names: Sequence[str]
     design = f"./{shown}" if shown.startswith("-") else shown
     settings = (("--set", text) for text in variants.arguments(condition))
     return Command([("cosim", "run"), (design,), names, *settings, ("--seed", str(seed))])
+
+
+def point_command(result: SweepResult, point: Point, column: int) -> Command:
+    return rerun_command(
+        result.variants, point.condition, [point.members[column].name], point.runs[column].seed
+    )
+
+
+def listed_commands(result: SweepResult, where: Callable[[Point], str]) -> Iterator[RenderableType]:
+    """For the worst point of each check, then for those that fail. A run that points share is shown once."""
+    listed = {id(row.point.runs[row.column]): (row.point, row.column) for row in result.rows if row.point}
+    failing = {id(point.runs[column]): (point, column) for point, column in _failures(result)}
+    more = [key for key in failing if key not in listed]
+    listed |= {key: failing[key] for key in more[:MOST_LISTED]}
+    if listed:
+        yield from ("", Text("To rerun a point (cosim netlist takes the same options):", "bold"))
+    for point, column in listed.values():
+        error = point.runs[column].error
+        reasons = "no result" if error else _reasons(result, point, column)
+        yield Comment(f"{where(point) or point.members[column].name}: {reasons}", "dim")
+        if error:
+            yield Comment(str(error), "red")
+        yield point_command(result, point, column)
+    if more[MOST_LISTED:]:
+        yield Text(f"points.csv has the commands of {counted(len(more) - MOST_LISTED, 'more failing run')}.")
+
+
+def _failures(result: SweepResult) -> Iterator[tuple[Point, int]]:
+    for point in result.points:
+        yield from ((point, column) for column, run in enumerate(point.runs) if run.error)
+    for point in result.points:
+        yield from ((point, column) for _, column in result.datasheet.missed(point))
+
+
+def _reasons(result: SweepResult, point: Point, column: int) -> str:
+    run = point.runs[column]
+    worst = [row.check.subject for row in result.rows if row.point and row.point.runs[row.column] is run]
+    fails = [check.subject for check, at in result.datasheet.missed(point) if at == column]
+    groups = {"worst": dict.fromkeys(worst), "fails": dict.fromkeys(fails)}
+    return "; ".join(f"{word} {', '.join(names)}" for word, names in groups.items() if names)

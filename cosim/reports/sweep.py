@@ -12,6 +12,7 @@ from cosim.experiments.sweep import SweepResult
 from cosim.reports.datasheet import Sheet
 from cosim.reports.points import spreadsheet
 from cosim.reports.report import Files, Report, json_measures
+from cosim.reports.rerun import listed_commands, point_command
 
 MOST_DECKS = 20
 
@@ -29,7 +30,8 @@ class SweepReport(Report[SweepResult]):
         return document | {"checks": checks, "points": [self._point(point) for point in result.points]}
 
     def summary(self) -> Iterator[RenderableType]:
-        return self.sheet.parts()
+        yield from self.sheet.parts()
+        yield from listed_commands(self.result, self.sheet.where)
 
     def files(self) -> Files:
         from cosim.reports.sweep_plots import sweep_plots
@@ -39,7 +41,7 @@ class SweepReport(Report[SweepResult]):
     def _worst(self, row: Row) -> dict[str, Any]:
         entry: dict[str, Any] = {} if row.share is None else {"yield": row.share}
         if point := row.point:
-            command = str(self.sheet.command(point, row.column))
+            command = str(point_command(self.result, point, row.column))
             entry["worst"] = {
                 "set": _settings(point),
                 "seed": point.runs[row.column].seed,
@@ -82,7 +84,7 @@ class SweepReport(Report[SweepResult]):
         reasons = [(str(run.error), at) for at, run in enumerate(point.runs) if run.error]
         reasons = reasons or [(check.text, at) for check, at in self.result.datasheet.missed(point)]
         word = "error" if point.failed else "fail" if reasons else "pass"
-        command = self.sheet.command(point, reasons[0][1] if reasons else 0)
+        command = point_command(self.result, point, reasons[0][1] if reasons else 0)
         return word, "; ".join(" ".join(text.split()) for text, _ in reasons), str(command)
 
     def _decks(self) -> Files:

@@ -1,13 +1,12 @@
 """A sweep's plots: measures against the varied keys, corners, histograms and learning curves."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice, product
 from typing import Any, TypeVar
 
 import numpy as np
 
-from cosim.design import Check
 from cosim.design.sweep import Axis
 from cosim.reports.datasheet import Sheet
 from cosim.reports.plotting import label_axis, panels, png
@@ -20,6 +19,7 @@ MOST_LINES = 9
 FEWEST_FOR_HISTOGRAM = 10
 COLOURS = ("C0", "C1", "C2", "C4", "C5", "C6", "C7", "C8", "C9")  # red is for limits
 MARKERS = "os^DvP*Xh"
+LIMIT_STYLE = {"color": "C3", "linestyle": "--", "linewidth": 1.2}
 
 Item = TypeVar("Item")
 
@@ -51,12 +51,7 @@ def sweep_plots(sheet: Sheet) -> Iterator[tuple[str, bytes]]:
     yield from _figures("curves", sweep.name + spread, groups, partial(_curves, sheet))
 
 
-def draw_limits(line: Callable[..., Any], limits: Iterable[Check], label: str = "limit") -> None:
-    for limit in {check.limit for check in limits}:
-        line(limit, color="C3", linestyle="--", linewidth=1.2, label=label)
-
-
-def wants_log(values: np.ndarray) -> bool:
+def _wants_log(values: np.ndarray) -> bool:
     finite = values[np.isfinite(values)]
     return bool(finite.size and finite.min() > 0 and finite.max() >= 100 * finite.min())
 
@@ -87,37 +82,60 @@ def _figures(
 
 def _against(sheet: Sheet, axis: Axis, plot: Any, series: Series) -> None:
     """A line for each combination of the other keys, through the mean of the trials and with their range."""
-    grid = sheet.result.datasheet.grid
-    others = [target for target in sheet.moving if target not in axis.targets]
-    rows = {row: at for at, row in enumerate(axis.rows)}
-    numeric = len(axis.targets) == 1 and all(value.is_number for (value,) in rows)
-    x = np.array([value.data for (value,) in rows] if numeric else range(len(rows)), float)
-    lines = defaultdict(list)
-    for trials, values in zip(grid, series.values, strict=True):
-        lines[tuple(trials[0].condition[target] for target in others)].append(values)
-    if len(lines) > MOST_LINES:
-        named = {"mean and range": np.concatenate([np.array(each) for each in lines.values()], axis=1)}
-    else:
-        named = {
-            place(dict(zip(others, key, strict=True)), others): np.array(each) for key, each in lines.items()
-        }
+    axes = sheet.result.experiment.axes
+    numeric = len(axis.targets) == 1 and all(value.is_number for (value,) in axis.rows)
+    x = np.array([value.data for (value,) in axis.rows] if numeric else range(len(axis.rows)), float)
     order = np.argsort(x)
-    for at, (label, values) in enumerate(named.items()):
-        known = np.ma.masked_invalid(values[order])
-        mean, low, high = (each.filled(np.nan) for each in (known.mean(1), known.min(1), known.max(1)))
-        style = {"color": COLOURS[at], "marker": MARKERS[at] if len(x) <= 40 else "", "markersize": 4.5}
+
+    def arranged(values: np.ndarray) -> np.ma.MaskedArray:
+        """From [condition, ...] to [x, combination of the other keys, trial]."""
+        moved = np.moveaxis(values.reshape(*(len(each.rows) for each in axes), -1), axes.index(axis), 0)
+        return np.ma.masked_invalid(moved.reshape(len(x), -1, moved.shape[-1])[order])
+
+    values, extent = arranged(series.values), arranged(series.extent)
+    lines = list(islice(_lines(sheet, [each for each in axes if each != axis]), MOST_LINES + 1))
+    if len(lines) > MOST_LINES:
+        values, extent = values.reshape(len(x), 1, -1), extent.reshape(len(x), 1, -1)
+        lines = [{"label": "mean and range", "color": COLOURS[0], "marker": MARKERS[0]}]
+    for at, style in enumerate(lines):
+        summaries = values[:, at].mean(1), extent[:, at].min(1), extent[:, at].max(1)
+        mean, low, high = (each.filled(np.nan) for each in summaries)
         if numeric:
-            plot.plot(x[order], mean, label=label, **style)
-            plot.fill_between(x[order], low, high, color=COLOURS[at], alpha=0.18, linewidth=0)
+            plot.plot(x[order], mean, markersize=4.5, markevery=-(-len(x) // 40), **style)
+            plot.fill_between(x[order], low, high, color=style["color"], alpha=0.18, linewidth=0)
         else:
-            shifted = x + 0.7 * ((at + 0.5) / len(named) - 0.5)
-            plot.plot(shifted, mean, linestyle="", label=label, **style | {"marker": MARKERS[at]})
-            plot.vlines(shifted, low, high, color=COLOURS[at])
-    draw_limits(plot.axhline, series.limits)
-    if wants_log(np.append(series.values, [check.limit for check in series.limits])):
+            shifted = x + 0.7 * ((at + 0.5) / len(lines) - 0.5)
+            plot.plot(shifted, mean, linestyle="", markersize=5, **style)
+            plot.vlines(shifted, low, high, color=style["color"])
+    for _, limits in series.limits:
+        _draw_limit(plot, x[order], arranged(limits)[:, :, 0])
+    if _wants_log(np.concatenate([series.values.ravel(), *(limits for _, limits in series.limits)])):
         plot.set_yscale("log")
     label_axis(plot.yaxis, series.name, series.unit)
     _label_keys(plot, axis, x if numeric else None, sheet.moving)
+
+
+def _lines(sheet: Sheet, others: Sequence[Axis]) -> Iterator[dict[str, Any]]:
+    """With two other keys, the marker tells the first and the colour tells the second."""
+    targets = [target for axis in others for target in axis.targets if target in sheet.moving]
+    sizes = [len(axis.rows) for axis in others if len(axis.rows) > 1]
+    for at, parts in enumerate(product(*(axis.settings() for axis in others))):
+        marker, colour = divmod(at, sizes[-1]) if len(sizes) > 1 else (at, at)
+        label = place({target: value for part in parts for target, value in part.items()}, targets)
+        yield {"label": label, "color": COLOURS[colour % MOST_LINES], "marker": MARKERS[marker % MOST_LINES]}
+
+
+def _draw_limit(plot: Any, x: np.ndarray, limits: np.ma.MaskedArray) -> None:
+    """Across the plot if it is the same at every x, or else a dash at each x where it applies."""
+    marks = np.unique(
+        np.column_stack([x[np.nonzero(~np.ma.getmaskarray(limits))[0]], limits.compressed()]), axis=0
+    )
+    if len(marks) == len(x) and len(set(marks[:, 1])) == 1:
+        plot.axhline(marks[0, 1], label="limit", **LIMIT_STYLE)
+    elif len(marks):
+        plot.plot(
+            *marks.T, "_", color=LIMIT_STYLE["color"], markersize=22, markeredgewidth=1.5, label="limit"
+        )
 
 
 def _label_keys(plot: Any, axis: Axis, x: np.ndarray | None, moving: Sequence[str]) -> None:
@@ -144,16 +162,16 @@ def _histogram(sheet: Sheet, plot: Any, series: Series) -> None:
     middle = float(finite.mean()) if finite.size else 0
     reach = abs(middle) * 0.01 or 1
     alike = not finite.size or np.ptp(finite) <= 1e-9 * abs(middle)
-    bins = np.linspace(
-        *((middle - reach, middle + reach) if alike else (finite.min(), finite.max())), count + 1
-    )
+    low, high = (middle - reach, middle + reach) if alike else (finite.min(), finite.max())
+    bins = np.linspace(low, high, count + 1)
     if 1 < len(grid) <= MOST_LINES:
         for trials, values, colour in zip(grid, series.values, COLOURS, strict=False):
             label = sheet.where(trials[0], False)
             plot.hist(values[np.isfinite(values)], bins, color=colour, alpha=0.5, label=label)
     else:
         plot.hist(finite, bins, color=COLOURS[0], edgecolor="white", linewidth=0.5)
-    draw_limits(plot.axvline, series.limits)
+    for limit in {x for check, each in series.limits if not check.statistic for x in each[~np.isnan(each)]}:
+        plot.axvline(limit, label="limit", **LIMIT_STYLE)
     plot.locator_params("x", nbins=5)
     plot.locator_params("y", integer=True)
     label_axis(plot.xaxis, series.name, series.unit)

@@ -99,7 +99,7 @@ class ToleranceReport(Report[ToleranceResult]):
     def _plot(self) -> bytes:
         """Each requirement's measure at every value that was tried."""
         from cosim.reports.plotting import label_axis, panels, png
-        from cosim.reports.sweep_plots import PANELS_PER_FIGURE, draw_limits
+        from cosim.reports.sweep_plots import LIMIT_STYLE, PANELS_PER_FIGURE
 
         result, block, finding = self.result, self.result.experiment, self.result.finding
         criteria = block.criteria(block.of)[:PANELS_PER_FIGURE]
@@ -112,7 +112,7 @@ class ToleranceReport(Report[ToleranceResult]):
                 probes = [probe for probe in result.probes if probe.passed == passed]
                 x, y = [probe.value.data for probe in probes], [probe.verdicts[at].value for probe in probes]
                 plot.plot(x, y, style, markersize=4, alpha=0.7, label=label)
-            draw_limits(plot.axhline, [check], "required")
+            plot.axhline(check.limit, label="required", **LIMIT_STYLE)
             if finding.found:
                 low = result.scale.low if math.isnan(finding.low) else finding.low
                 high = result.scale.high if math.isnan(finding.high) else finding.high

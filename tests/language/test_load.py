@@ -107,7 +107,7 @@ def test_params(load_text):
 def test_paths_follow_the_text_that_gives_them(tmp_path, monkeypatch):
     (tmp_path / "parts").mkdir()
     for folder in (tmp_path, tmp_path / "parts"):
-        (folder / "models.lib").touch()
+        (folder / "models.lib").write_text(".model nch nmos\n.model p.1 pmos\n")
     shutil.copy(built_in_models()["filament_rram"], tmp_path / "parts/cell.va")
     (tmp_path / "parts/base.cosim").write_text(
         'process fab {\n library = file("models.lib")\n nmos = nch\n pmos = "p.1"\n}\n'
