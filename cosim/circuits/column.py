@@ -12,6 +12,11 @@ from cosim.design import Crossbar, Device
 from cosim.models.process import Size
 
 METER = "vbench_meter"
+AMPLIFIER = """\
+* The sense amplifier. Without the hint, ngspice finds its operating point slowly.
+Xbench_amplifier sense out vdd vss transimpedance
+.nodeset v(sense)=0 v(out)=0
+"""
 
 
 def add_device(
@@ -55,8 +60,7 @@ class ColumnCircuit:
         netlist.V(METER[1:], self.source(len(self.inputs)), "sense", 0)
         parts = [section("Each row's cell and wire segments, from the far end to the sense node", netlist)]
         if self.crossbar.sense:
-            amplifier = "* The sense amplifier\nXbench_amplifier sense out vdd vss transimpedance\n"
-            parts += [rails(self.crossbar.process), amplifier]
+            parts += [rails(self.crossbar.process), AMPLIFIER]
         return "\n".join(parts)
 
     def driver(self, row: int) -> str:

@@ -12,7 +12,7 @@ from cosim.circuits.amplifier import (
     comparator_sizes,
     rails,
 )
-from cosim.circuits.column import ColumnCircuit, add_device
+from cosim.circuits.column import AMPLIFIER, ColumnCircuit, add_device
 from cosim.circuits.neuron import neuron_files, neuron_sizes, neuron_supplies
 from cosim.circuits.parts import number, process_file, section
 from cosim.circuits.variation import Variation
@@ -66,8 +66,7 @@ def amplifier_subject(amplifier: Amplifier, variation: Variation) -> Subject:
     files = process_file(amplifier.process, [*amplifier_sizes(amplifier), *comparator_sizes(amplifier)])
     files |= amplifier_files(amplifier, variation) | comparator_files(amplifier, variation)
     circuit = (
-        f"{rails(amplifier.process)}\n* The {amplifier.title}, whose output is the comparator's threshold\n"
-        "Xbench_amplifier sense out vdd vss transimpedance\n"
+        f"{rails(amplifier.process)}\n{AMPLIFIER}\n* Its output is the comparator's threshold\n"
         "Xbench_comparator level out above vdd vss comparator\n"
     )
     return Subject(files, circuit, {"level": "0"}, {})
