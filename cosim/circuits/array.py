@@ -160,6 +160,7 @@ class _TileWriter:
         if self.crossbar.sense:
             output = self._node(f"out{column}")
             netlist.X(output, "transimpedance", sense, output, "vdd", "vss")
+            netlist.raw_spice = f".nodeset v({sense})=0 v({output})=0"  # many amplifiers start badly without
         else:
             netlist.V(sense, sense, 0, 0)
         end = "amplifier" if self.crossbar.sense else "virtual ground"

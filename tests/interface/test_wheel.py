@@ -1,0 +1,25 @@
+"""The package as it is installed, outside the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+
+def test_the_quickstart_runs_from_a_wheel(command, tmp_path):
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, Path(__file__).parents[2]]
+    subprocess.run(build, check=True, capture_output=True)  # by way of the source archive
+    [wheel] = tmp_path.glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(site := tmp_path / "site")
+    installed = {"PYTHONPATH": str(site)}
+    where = [sys.executable, "-c", "from cosim.locations import shipped; print(shipped('veriloga'))"]
+    assert subprocess.check_output(where, cwd=tmp_path, env=os.environ | installed, text=True).startswith(
+        str(site)
+    )
+
+    assert command("example", "quickstart", **installed).returncode == 0
+    done = command("run", "quickstart.cosim", "--json", **installed)
+    assert done.returncode == 0
+    assert json.loads(done.stdout)["experiments"]["training"]["measures"]["accuracy"] >= 0.84
