@@ -14,7 +14,8 @@ from cosim.design.benches.device_storage import ReadDisturb, Retention
 
 WAITED = Axis("Time waited", "s", log=True)
 WEIGHT = Axis("Weight", "%")
-EDGE_SHARE = 1e-6  # of a long wait or read: the length of the edges and short reads around it
+EDGE_SHARE = 1e-6  # of a long read: the length of the edges and short reads around it
+FIRST_STEP = 1e-9  # of a wait. ngspice does not check the error of its first step
 SETTLING = 1e-7  # s, for a read
 LOWEST_WEIGHT = 0.1  # below this, a weight's relative loss says more about g_min than about the decay
 LEAST_FALL = 1e-3  # of the weight, between two points that give a rate of decay
@@ -27,7 +28,7 @@ READ_WEIGHTS = {"low": 0.0, "middle": 0.5, "high": 1.0}
 
 def plan_retention(test: Retention, crossbar: Crossbar, variation: Variation) -> Plan:
     device, supply = crossbar.device, crossbar.process.supply
-    runs = {"decay": Run("left alone from g_max", 1, [measuring(test.wait * EDGE_SHARE, test.wait, supply)])}
+    runs = {"decay": Run("left alone from g_max", 1, [measuring(test.wait * FIRST_STEP, test.wait, supply)])}
     counts = dict(zip(("few", "many"), test.set_pulses, strict=True)) if test.set else {}
     if test.set:
         for name, count in counts.items():
@@ -59,7 +60,7 @@ def plan_retention(test: Retention, crossbar: Crossbar, variation: Variation) ->
             left = rise(device, recordings["unwritten"].reads(), reads)[-1]
             measures[f"kept_after_{name}"] = ratio(left, written)
             shown[f"after {count} pulses"] = weights(name)
-        first = max(times[np.argmax(weight < weight[0] * (1 - LEAST_FALL))] / 10, test.wait * EDGE_SHARE)
+        first = max(times[np.argmax(weight < weight[0] * (1 - LEAST_FALL))] / 10, test.wait * FIRST_STEP)
         traces = [Trace(label, t[t >= first], w[t >= first]) for label, (t, w) in shown.items()]
         loss = Trace("from g_max", levels, -np.expm1(-rates * test.sample))
         lost = Axis(f"Lost in {format_quantity(test.sample, 's')}", "%")

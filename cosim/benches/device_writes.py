@@ -72,7 +72,7 @@ def _train_measures(test: PulseTrain, recording: Recording) -> dict[str, float]:
     if test.reset:
         measures["g_reset"] = reads[-1]
         measures["restored"] = ratio(risen[count] - risen[-1], risen[count])
-        measures["asymmetry"] = ratio(-steps[count], steps[0])
+        measures["largest_fall"] = -steps[count:].min()
     return measures
 
 

@@ -18,7 +18,8 @@ from cosim.models import DeviceModel
 from cosim.models.process import Size
 
 # State equations need the tight truncation error. Gear's method does not ring after an edge.
-OPTIONS = "method=gear reltol=1e-4 trtol=1 abstol=1e-13 gmin=1e-15"
+OPTIONS = "method=gear trtol=1 gmin=1e-15"
+RELTOL, ABSTOL, DEFAULT_CHGTOL = 1e-4, 1e-13, 1e-14
 LONG_RUN = 1e4  # in lengths of its shortest edge
 STATE_FLOOR = 1e-3  # of a state's range
 _STORAGE = re.compile(r"^[cl]|\bddt\(", re.MULTILINE)  # what stores charge or flux in a subcircuit
@@ -64,13 +65,7 @@ class WrittenCell:
 
         shortest = min(min(phase.edge, phase.hold) for phase in phases)
         stop = corner_times(phases)[-1, 1]
-        # ngspice merges corners that are closer than minbreak, which by default grows with the longest step.
-        options = f"{OPTIONS} minbreak={shortest / 1000:.3g}"
-        # chgtol spares ngspice from tracking the charge on femtofarads, and states near 0, to four digits.
-        # A long run has no step short enough for that. Otherwise it is kept for a model's own capacitors.
-        if stop > LONG_RUN * shortest or len(_STORAGE.findall(self.model.dynamic)) == len(self.model.states):
-            smallest_range = min(each.high - each.low for each in self.model.states)
-            options += f" chgtol={STATE_FLOOR * smallest_range:.3g}"
+        options = self._options(shortest, stop, stop / steps)
         text = "\n".join(
             [
                 heading(
@@ -90,6 +85,20 @@ class WrittenCell:
         """The write voltage in each phase. A passive cell that is not selected gets half of each pulse."""
         passive = not (self.model.gated or self.crossbar.access)
         return [phase.write / (2 if passive and phase.word is None else 1) for phase in phases]
+
+    def _options(self, shortest_edge: float, stop: float, longest_step: float) -> str:
+        # A larger chgtol spares ngspice from tracking femtofarads, and states near 0, to four digits. A long
+        # run has no step short enough for that. Any other tracks them if the model has capacitors of its own.
+        chgtol = DEFAULT_CHGTOL
+        if stop > LONG_RUN * shortest_edge or len(_STORAGE.findall(self.model.dynamic)) == len(
+            self.model.states
+        ):
+            chgtol = STATE_FLOOR * min(state.high - state.low for state in self.model.states)
+        # Even when nothing moves, ngspice keeps step^3 below reltol * chgtol / abstol.
+        abstol = min(ABSTOL, RELTOL * chgtol / longest_step**3)
+        # It merges corners that are closer than minbreak, which by default grows with the longest step.
+        limits = {"reltol": RELTOL, "abstol": abstol, "chgtol": chgtol, "minbreak": shortest_edge / 1000}
+        return " ".join([OPTIONS, *(f"{name}={value:.3g}" for name, value in limits.items())])
 
     def _levels(self, phases: Sequence[Phase]) -> dict[str, list[float]]:
         """Each line's voltage in each phase, in the order of the cell's ports."""

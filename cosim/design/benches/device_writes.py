@@ -36,7 +36,7 @@ class PulseTrain(CellTest):
         ),
         "g_reset": Measure(CONDUCTANCE, "With `reset`: the conductance after the last reset pulse."),
         "restored": Measure(SHARE, "With `reset`: the share of the set pulses' rise that is undone."),
-        "asymmetry": Measure(Number(), "With `reset`: its first fall over the first set pulse's rise."),
+        "largest_fall": Measure(SHARE, "With `reset`: the largest fall from one, as a share of the window."),
         "amplitude_gain": Measure(
             Number(),
             "With `amplitudes`: the least ratio of a set curve's mean rise to the next weaker one's.",
@@ -63,7 +63,7 @@ class PulseTrain(CellTest):
         return sorted({self.set.width, *self.widths})
 
     def measures(self) -> Mapping[str, Measure]:
-        taken = dict.fromkeys(("g_reset", "restored", "asymmetry"), self.reset is not None)
+        taken = dict.fromkeys(("g_reset", "restored", "largest_fall"), self.reset is not None)
         taken |= {"amplitude_gain": len(self.all_amplitudes()) > 1, "width_gain": len(self.all_widths()) > 1}
         return {name: measure for name, measure in self.MEASURES.items() if taken.get(name, True)}
 
