@@ -1,5 +1,6 @@
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -106,3 +107,14 @@ def test_mistakes_are_refused_on_loading(tmp_path, ports, lines, message):
     with pytest.raises(InputError, match=re.escape(message)) as refusal:
         cosim.load(tmp_path / "design.cosim")
     assert refusal.value.location
+
+
+def test_the_manual_s_examples_pass(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/amplifier.md").read_text(encoding="utf-8")
+    neuron, subcircuit, amplifier = re.findall(r"```\w*\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "amp.sub").write_text(subcircuit)
+    (tmp_path / "design.cosim").write_text(neuron + amplifier)
+    design = cosim.load(tmp_path / "design.cosim")
+    assert cosim.run(design, "threshold").passed and cosim.run(design, "stability").passed
+    in_the_neuron = cosim.load(tmp_path / "design.cosim", {"small.model": f'file("{tmp_path}/amp.sub")'})
+    assert cosim.run(in_the_neuron, "threshold").passed
