@@ -48,12 +48,10 @@ class _Importer:
 
     def _read(self, path: Path, name: str, at: Location | None) -> str:
         try:
-            with path.open(encoding="utf-8-sig") as file:
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
                 text = file.read(self._room + 1)
         except OSError as error:
             raise InputError(f"cannot read {name}: {error.strerror}", at) from None
-        except UnicodeDecodeError:
-            raise InputError(f"{name} is not UTF-8 text", at, "Save it with the encoding UTF-8.") from None
         self._room -= len(text)
         if self._room < 0:
             raise InputError(f"{name} takes the design past the limit of {MAX_CHARACTERS:,} characters", at)

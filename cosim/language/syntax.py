@@ -32,6 +32,7 @@ _EXPECTED = {
 }
 # Habits from other formats. The first pattern that the faulty line matches gives the hint.
 _HABITS = {
+    "[\ufffd\0]": "This is not UTF-8 text. Save the file with the encoding UTF-8.",
     r"[“”‘’]": 'Use straight quotes: "...".',  # noqa: RUF001
     r"""^[^"']*["'][^"']*$""": "The string has no closing quote.",
     r"""file\(\s*[^"'\s]""": "Put the path in quotes. In a shell: --set 'block.key=file(\"path\")'.",

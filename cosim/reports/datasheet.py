@@ -1,19 +1,22 @@
 """A sweep in the terminal."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cosim.design import format_quantity
+from cosim.design import Check, format_quantity
 from cosim.design.sweep import YIELDS
+from cosim.experiments.datasheet import Row
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
-from cosim.reports.points import counted, place, shown, shown_beside
+from cosim.reports.points import counted, place, plain_subject, shown, shown_beside
 from cosim.reports.report import table, verdict_text
 from cosim.reports.series import Series, series_of
 
@@ -45,11 +48,11 @@ class Sheet:
 
     def parts(self) -> Iterator[RenderableType]:
         yield Text("\n".join(self._heading()))
-        clauses = [row.check.text.partition(" where ")[2] for row in self.result.rows]
-        marks = {clause: f"({at + 1})" for at, clause in enumerate(dict.fromkeys(filter(None, clauses)))}
+        clauses = dict.fromkeys(_limit_and_clause(row.check)[1] for row in self.result.rows)
+        marks = {clause: f"({at + 1})" for at, clause in enumerate(filter(None, clauses))}
         if self.result.rows:
             yield from ("", self._limits(marks))
-            yield from (Text(f"{mark} where {clause}") for clause, mark in marks.items())
+            yield from (Text(f"{mark} {clause}") for clause, mark in marks.items())
         for each in self._by_condition(), self._ranges():
             if each.row_count:
                 yield from ("", each)
@@ -69,22 +72,26 @@ class Sheet:
                 yield f"  {target} = {', '.join(labels)}" + " (held by --set)" * (target in sweep.pinned)
 
     def _limits(self, marks: Mapping[str, str]) -> Table:
-        shares = any(row.share is not None for row in self.result.rows)
+        """With several members, each heads its own rows. The rows of the whole sweep come last."""
+        members, shares = self.result.experiment.of, any(row.share is not None for row in self.result.rows)
         rows = table("Measure", "Limit", "Worst", "At", *["Yield"] * shares, "")
         rows.collapse_padding = True
-        for row in self.result.rows:
-            check = row.check
-            limit, _, clause = check.text.removeprefix(check.subject).strip().partition(" where ")
-            limit += f" {marks[clause]}" if clause else ""
-            worst = "" if row.passed is None else shown_beside(row.value, check.limit, row.unit)
-            if row.point and row.point.runs[row.column].error:
-                worst = "no result"
-            at = self.where(row.point, not check.statistic) if row.point else ""
-            share = "" if row.share is None else format_quantity(row.share, "%")
-            cells = check.subject, limit, worst, at, *[share] * shares
-            rows.add_row(*map(Text, cells), verdict_text(row.passed))
-        for column in (rows.columns[0], rows.columns[2], rows.columns[-1]):
-            column.no_wrap = max(map(len, map(str, column.cells)), default=0) <= 28
+
+        def column_of(row: Row) -> int:
+            return row.column if row.point else len(members)
+
+        for column, group in groupby(sorted(self.result.rows, key=column_of), column_of):
+            if headed := 1 < len(members) > column:
+                rows.add_row(Text(members[column].name, "bold"))
+            for row in group:
+                name = f"  {plain_subject(row.check)}" if headed else row.check.subject
+                limit, clause = _limit_and_clause(row.check)
+                at = self.where(row.point, not row.check.statistic) if row.point else ""
+                share = "" if row.share is None else format_quantity(row.share, "%")
+                cells = name, f"{limit} {marks.get(clause, '')}".strip(), _worst(row), at, *[share] * shares
+                rows.add_row(*map(Text, cells), verdict_text(row.passed))
+        for each in rows.columns:  # The place wraps first.
+            each.no_wrap = each is not rows.columns[3] and max(map(len, map(str, each.cells))) <= 24
         return rows
 
     def _by_condition(self) -> Table:
@@ -131,6 +138,17 @@ class Sheet:
             yield f"ngspice audited {counted(int(measures['audited_points']), 'run')}."
         if failed := measures["failed_points"]:
             yield f"{failed:,} of {counted(len(self.result.points), 'point')} gave no result."
+
+
+def _limit_and_clause(check: Check) -> tuple[str, str]:
+    limit, *clause = re.split(r" (?=at yield |where )", check.text.removeprefix(check.subject), maxsplit=1)
+    return limit, "".join(clause)
+
+
+def _worst(row: Row) -> str:
+    if row.point and row.point.runs[row.column].error:
+        return "no result"
+    return "" if row.passed is None else shown_beside(row.value, row.check.limit, row.unit)
 
 
 def _spread(values: np.ndarray, unit: str) -> str:

@@ -5,8 +5,9 @@ import io
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from cosim.design import format_quantity
+from cosim.design import Check, format_quantity
 from cosim.design.sweep import Condition
 from cosim.design.values import Value
 
@@ -19,6 +20,11 @@ def shown_beside(value: float | None, limit: float, unit: str) -> str:
     """With enough digits to tell it from a limit that it does not equal."""
     alike = (n for n in range(4, 17) if value == limit or shown(value, unit, n) != shown(limit, unit, n))
     return shown(value, unit, next(alike, 17))
+
+
+def plain_subject(check: Check) -> str:
+    """Without the name of the member."""
+    return replace(check, measure=check.measure.rpartition(".")[2]).subject
 
 
 def counted(number: int, noun: str) -> str:

@@ -14,7 +14,7 @@ from cosim.design.sweep import Condition
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
 from cosim.language.variants import Variants
-from cosim.reports.points import counted
+from cosim.reports.points import counted, plain_subject
 
 MOST_LISTED = 10  # failing runs, beyond the worst of each check
 
@@ -106,7 +106,9 @@ def _failures(result: SweepResult) -> Iterator[tuple[Point, int]]:
 
 def _reasons(result: SweepResult, point: Point, column: int) -> str:
     run = point.runs[column]
-    worst = [row.check.subject for row in result.rows if row.point and row.point.runs[row.column] is run]
-    fails = [check.subject for check, at in result.datasheet.missed(point) if at == column]
+    worst = [
+        plain_subject(row.check) for row in result.rows if row.point and row.point.runs[row.column] is run
+    ]
+    fails = [plain_subject(check) for check, at in result.datasheet.missed(point) if at == column]
     groups = {"worst": dict.fromkeys(worst), "fails": dict.fromkeys(fails)}
     return "; ".join(f"{word} {', '.join(names)}" for word, names in groups.items() if names)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from cosim.design import Check
 from cosim.design.sweep import Axis
 from cosim.reports.datasheet import Sheet
 from cosim.reports.plotting import label_axis, panels, png
@@ -107,8 +108,8 @@ def _against(sheet: Sheet, axis: Axis, plot: Any, series: Series) -> None:
             shifted = x + 0.7 * ((at + 0.5) / len(lines) - 0.5)
             plot.plot(shifted, mean, linestyle="", markersize=5, **style)
             plot.vlines(shifted, low, high, color=style["color"])
-    for _, limits in series.limits:
-        _draw_limit(plot, x[order], arranged(limits)[:, :, 0])
+    for check, limits in series.limits:
+        _draw_limit(plot, check, x[order], arranged(limits)[:, :, 0])
     if _wants_log(np.concatenate([series.values.ravel(), *(limits for _, limits in series.limits)])):
         plot.set_yscale("log")
     label_axis(plot.yaxis, series.name, series.unit)
@@ -125,13 +126,22 @@ def _lines(sheet: Sheet, others: Sequence[Axis]) -> Iterator[dict[str, Any]]:
         yield {"label": label, "color": COLOURS[colour % MOST_LINES], "marker": MARKERS[marker % MOST_LINES]}
 
 
-def _draw_limit(plot: Any, x: np.ndarray, limits: np.ma.MaskedArray) -> None:
+def _draw_limit(plot: Any, check: Check, x: np.ndarray, limits: np.ma.MaskedArray) -> None:
     """Across the plot if it is the same at every x, or else a dash at each x where it applies."""
     marks = np.unique(
         np.column_stack([x[np.nonzero(~np.ma.getmaskarray(limits))[0]], limits.compressed()]), axis=0
     )
     if len(marks) == len(x) and len(set(marks[:, 1])) == 1:
         plot.axhline(marks[0, 1], label="limit", **LIMIT_STYLE)
+        if check.where:
+            style = {
+                "color": LIMIT_STYLE["color"],
+                "fontsize": "x-small",
+                "va": "bottom",
+                "parse_math": False,
+            }
+            note = "where " + check.text.partition(" where ")[2][:70]
+            plot.text(0.01, marks[0, 1], note, transform=plot.get_yaxis_transform(), **style)
     elif len(marks):
         plot.plot(
             *marks.T, "_", color=LIMIT_STYLE["color"], markersize=22, markeredgewidth=1.5, label="limit"

@@ -99,6 +99,7 @@ def test_bad_settings(settings, words, quickstart):
     [
         (b"", "defines no blocks"),
         ("process a {}".encode("utf-16"), "not UTF-8"),
+        ("param g = 1 µS".encode("latin-1"), "not UTF-8"),
         (b"#" * 1_000_001, "limit of 1,000,000"),
         (b"process a {\n", "end of the text; expected a name or '}'"),
         (b'import "design.cosim"', "cycle: design.cosim -> design.cosim"),

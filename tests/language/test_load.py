@@ -32,6 +32,7 @@ def test_quickstart(quickstart):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
+        lambda text: f"# 20 µS à 27 °C\n{text}".encode("latin-1"),
         lambda text: text.replace(" ", "\t"),
         lambda text: text.replace(" ", "\xa0").strip(),
         lambda text: text.replace(" {", "\n{").replace("\n", "  # note\n \n"),

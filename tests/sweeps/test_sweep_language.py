@@ -231,3 +231,9 @@ def test_an_edited_sweep_loads_or_gets_a_located_error(design_of, data):
     else:
         design.path.write_text(write_design(design))
         assert load(design.path) == design
+
+
+def test_the_manuals_example_is_valid(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/sweeps.md").read_text(encoding="utf-8")
+    (tmp_path / "amp.cosim").write_text(re.search(r"```cosim\n(.*?)```", page, re.S)[1])
+    assert len(list(load(tmp_path / "amp.cosim").blocks["corners"].conditions())) == 45

@@ -45,8 +45,8 @@ def test_the_datasheet(width, run):
     text = printed(report_of(result).summary(), width)
     worst = max(result.points, key=lambda point: result.measures_at(point)["ohm.current"])
     value = f"{result.measures_at(worst)['ohm.current'] * 1e6:.4g} uA"
-    assert re.search(rf"ohm.current +<= 15 uA +{value} +tt, 2 V, trial {worst.trial + 1} +FAIL", text)
-    assert re.search(r"fixed.current +>= 1 uA \(1\) .* ss, 1 V, trial \d +pass", text)
+    assert re.search(rf"ohm *\n  current +<= 15 uA +{value} +tt, 2 V, trial {worst.trial + 1} +FAIL", text)
+    assert re.search(r"fixed *\n  current +>= 1 uA \(1\) .* ss, 1 V, trial \d +pass", text)
     assert "(1) where process.corner == ss" in text
     assert "Yield 0 %: 0 of 3 trials pass at every condition. 95 % interval: 0 % to 70.8 %." in text
 

@@ -127,3 +127,18 @@ def test_a_sweep_of_a_tolerance(run):
     limits = [result.measures_at(point)["limit"] for point in result.points]
     assert limits == approx([2, 5, math.nan], rel=0.021, nan_ok=True)
     assert [(row.check.text, row.passed) for row in result.checks] == [("found == 1", False)]
+
+
+def test_a_search_over_a_circuit_key_is_audited_at_its_limit(run, monkeypatch):
+    from cosim.calibration.audit import Audit
+
+    array = "crossbar array { device = part;access = none;audit_cells = 256;tile = [64, 4] }"
+    lines = "of = training;trials = 1;find = array.wire;between = [1 ohm, 100 kohm];resolution = 50 %"
+    settings = ["digits.crossbar=array", "training.fidelity=calibrated", "training.test_limit=50"]
+    monkeypatch.setattr(Audit, "error", 0.5)
+    result = run(f"{array};tolerance t {{ {lines};require accuracy >= 40 % }}", settings)
+    assert [probe.value.data for probe in result.probes if probe.runs[0].audit] == [result.measures["limit"]]
+    assert [(verdict.check.measure, verdict.passed) for verdict in result.checks] == [
+        ("found", True),
+        ("audit_error", False),
+    ]
