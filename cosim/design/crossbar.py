@@ -39,6 +39,9 @@ class Crossbar(Block):
         "The read voltage. It is not 0, and with an access transistor its size is at most the supply.",
         0.2,
     )
+    read_time: float = key(
+        Number("s", above=0, at_most=1), "How long a read lasts, which decides its energy. Assumed.", 100e-9
+    )
     wire: float = key(
         Number("ohm", at_least=0, at_most=1e6), "The resistance of one wire segment, a cell pitch long.", 0.0
     )
