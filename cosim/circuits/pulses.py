@@ -68,7 +68,21 @@ def waveform(phases: Sequence[Phase], levels: Sequence[float]) -> str:
         return f"{levels[0] + 0.0:.10g}"
     values = np.repeat(levels, 2) + 0.0
     flat = np.r_[False, (values[1:-1] == values[:-2]) & (values[1:-1] == values[2:]), False]
-    times = corner_times(phases).ravel()
-    corners = [f"{time:.15g} {value:.10g}" for time, value in zip(times[~flat], values[~flat], strict=True)]
+    return _piecewise(corner_times(phases).ravel()[~flat], values[~flat])
+
+
+def pacers(phases: Sequence[Phase]) -> list[str]:
+    """The values of two idle V sources, which share out the corners by turns.
+
+    A source asks for its next corner only on landing exactly on one. After a step that falls just short, all
+    its later pulses can be lost. Each pacer carries on past a miss of the other, and starts the rest again.
+    """
+    times = corner_times(phases).ravel()[1:]
+    turns = [np.r_[0, times[first::2]] for first in (0, 1) if len(times) > first]
+    return [_piecewise(turn, np.zeros(len(turn))) for turn in turns]
+
+
+def _piecewise(times: np.ndarray, values: np.ndarray) -> str:
+    corners = [f"{time:.15g} {value:.10g}" for time, value in zip(times, values, strict=True)]
     starts = range(0, len(corners), CORNERS_PER_LINE)
     return "PWL(" + "\n+ ".join("  ".join(corners[at : at + CORNERS_PER_LINE]) for at in starts) + ")"

@@ -9,7 +9,7 @@ from PySpice.Spice.Netlist import Netlist, SubCircuit
 
 from cosim.circuits.deck import Deck
 from cosim.circuits.parts import block_file, heading, number, process_file, section
-from cosim.circuits.pulses import Phase, corner_times, waveform
+from cosim.circuits.pulses import Phase, corner_times, pacers, waveform
 from cosim.circuits.variation import Variation
 from cosim.design import Crossbar, Transistor
 from cosim.design.benches.device_cell import DEFAULT_SELECTOR
@@ -19,7 +19,7 @@ from cosim.models.process import Size
 
 # State equations need the tight truncation error. Gear's method does not ring after an edge.
 OPTIONS = "method=gear trtol=1 gmin=1e-15"
-RELTOL, ABSTOL, DEFAULT_CHGTOL = 1e-4, 1e-13, 1e-14
+RELTOL, ABSTOL, DEFAULT_CHGTOL = 1e-5, 1e-13, 1e-14
 LONG_RUN = 1e4  # in lengths of its shortest edge
 STATE_FLOOR = 1e-3  # of a state's range
 _STORAGE = re.compile(r"^[cl]|\bddt\(", re.MULTILINE)  # what stores charge or flux in a subcircuit
@@ -58,10 +58,12 @@ class WrittenCell:
     def deck(self, name: str, title: str, state: float, phases: Sequence[Phase], steps: int) -> Deck:
         """A transient of at least `steps`, from the first state at `state` and any other at its lowest."""
         lines = self._levels(phases)
-        drivers, cell = Netlist(), Netlist()
+        drivers, cell, pacing = Netlist(), Netlist(), Netlist()
         for line, levels in lines.items():
             drivers.V(line, line, 0, waveform(phases, levels))
         cell.X("cell", "cell", *lines)
+        for index, corners in enumerate(pacers(phases)):
+            pacing.V(f"pace{index}", f"pace{index}", 0, corners)
 
         shortest = min(min(phase.edge, phase.hold) for phase in phases)
         stop = corner_times(phases)[-1, 1]
@@ -74,6 +76,7 @@ class WrittenCell:
                 f"* The device's {self.model.states[0].name} at the start\n.param start={number(state)}\n",
                 section("The lines", drivers),
                 section("The cell", cell),
+                section("These drive nothing. They make ngspice stop at every corner of the lines", pacing),
             ]
         )
         probes = [f"v({line})" for line in lines] + [f"i(v{line})" for line in self.pulsed_lines]
@@ -97,7 +100,7 @@ class WrittenCell:
         # Even when nothing moves, ngspice keeps step^3 below reltol * chgtol / abstol.
         abstol = min(ABSTOL, RELTOL * chgtol / longest_step**3)
         # It merges corners that are closer than minbreak, which by default grows with the longest step.
-        limits = {"reltol": RELTOL, "abstol": abstol, "chgtol": chgtol, "minbreak": shortest_edge / 1000}
+        limits = {"reltol": RELTOL, "abstol": abstol, "chgtol": chgtol, "minbreak": shortest_edge / 1e5}
         return " ".join([OPTIONS, *(f"{name}={value:.3g}" for name, value in limits.items())])
 
     def _levels(self, phases: Sequence[Phase]) -> dict[str, list[float]]:

@@ -209,3 +209,10 @@ def test_what_cannot_be_run_is_refused_with_its_place(bench, model, test, settin
 def test_a_wait_far_longer_than_the_decay_still_finds_its_rates(measure):
     found = measure("gated_rram(g_off = 1 uS, g_on = 20 uS, t_short = 0.2 ms)", "retention(wait = 1e5 s)")
     assert (1 - found["retention"], 1 - found["best_retention"]) == pytest.approx((5e-3, 5e-4), rel=0.02)
+
+
+@pytest.mark.parametrize("amplitude", [1.1, 1.2, 1.3])
+def test_no_pulse_is_lost_before_a_long_wait(measure, amplitude):
+    """The wait makes ngspice's shortest step long, so that it can stop just short of a corner."""
+    pulses = f"set = {pulse(amplitude, '20 ns', word='3.8 V')}, set_pulses = [60, 120]"
+    assert measure("gated_rram", f"retention(wait = 4.9 s, {pulses})")["kept_after_many"] > 0.1
