@@ -11,7 +11,7 @@ from cosim.benches.plan import Axis, Outcome, Plan
 from cosim.calibration.states import state_map
 from cosim.circuits.probing import CONDUCTANCE_VOLTAGE
 from cosim.circuits.pulses import Phase, corner_times
-from cosim.circuits.written_cell import BOTTOM, CURRENT, TOP, WrittenCell
+from cosim.circuits.written_cell import BOTTOM, CURRENT, TOP, WrittenCell, state_probe
 from cosim.design import Device
 from cosim.design.benches.test import BenchTest
 from cosim.spice import Solution
@@ -58,6 +58,11 @@ class Recording:
         """I/V of the device itself, at times when it is being read."""
         voltage = self.solution[TOP] - self.solution[BOTTOM]
         return np.interp(times, self.time, self.current) / np.interp(times, self.time, voltage)
+
+    def state_share(self, index: int) -> np.ndarray:
+        """A state, as a share of its range."""
+        state = self.cell.model.states[index]
+        return (self.solution[state_probe(index)] - state.low) / (state.high - state.low)
 
     def spans(self, wanted: Callable[[Phase], object]) -> np.ndarray:
         """When each wanted phase reaches its levels and when it ends."""

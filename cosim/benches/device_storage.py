@@ -8,7 +8,7 @@ from cosim.benches.device_cell import TIME, Recording, Run, cell_plan, ratio, ri
 from cosim.benches.plan import Axis, Outcome, Panel, Plan, Trace
 from cosim.circuits.pulses import Phase, measuring, pulse_train
 from cosim.circuits.variation import Variation
-from cosim.circuits.written_cell import WrittenCell, state_probe
+from cosim.circuits.written_cell import WrittenCell
 from cosim.design import Crossbar, format_quantity
 from cosim.design.benches.device_storage import ReadDisturb, Retention
 
@@ -116,8 +116,6 @@ def plan_read_disturb(test: ReadDisturb, crossbar: Crossbar, variation: Variatio
 def _disturb_panel(recordings: Mapping[str, Recording]) -> Panel:
     traces = []
     for name, recording in recordings.items():
-        state = recording.cell.model.states[0]
-        share = (recording.solution[state_probe(0)] - state.low) / (state.high - state.low)
         style = "line" if name.startswith("read") else "dashed"
-        traces.append(Trace(name.replace("_", ", "), recording.time, share, style))
-    return Panel("Read and idle cells", TIME, Axis(f"{state.name}, as a share of its range", "%"), traces)
+        traces.append(Trace(name.replace("_", ", "), recording.time, recording.state_share(0), style))
+    return Panel("Read and idle cells", TIME, Axis("First state, as a share of its range", "%"), traces)

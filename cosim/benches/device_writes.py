@@ -11,7 +11,7 @@ from cosim.benches.device_cell import CONDUCTANCE, TIME, Recording, Run, cell_pl
 from cosim.benches.plan import Axis, Outcome, Panel, Plan, Trace
 from cosim.circuits.pulses import Phase, pulse_train, unselected
 from cosim.circuits.variation import Variation
-from cosim.circuits.written_cell import BOTTOM, TOP, WrittenCell, state_probe
+from cosim.circuits.written_cell import BOTTOM, TOP, WrittenCell
 from cosim.design import Crossbar, Device, format_quantity
 from cosim.design.benches.device_writes import IvLoop, PulseTrain
 
@@ -116,8 +116,7 @@ def _waveforms(recording: Recording) -> list[Panel]:
     if not model.gated:
         voltages.append(Trace("device", time, solution[TOP] - solution[BOTTOM]))
     states = [
-        Trace(state.name, time, (solution[state_probe(index)] - state.low) / (state.high - state.low))
-        for index, state in enumerate(model.states)
+        Trace(state.name, time, recording.state_share(index)) for index, state in enumerate(model.states)
     ]
     return [
         Panel("Pulses", TIME, Axis("Voltage", "V"), voltages),
@@ -162,7 +161,7 @@ def plan_iv_loop(test: IvLoop, crossbar: Crossbar, variation: Variation) -> Plan
 
 def _halfway_voltage(recording: Recording, points: np.ndarray) -> float:
     """The applied voltage when the first state has made half of its change over these points."""
-    state = recording.solution[state_probe(0)][points]
+    state = recording.state_share(0)[points]
     progress = (state - state[0]) / (state[-1] - state[0])
     after = int(np.argmax(progress >= 0.5))
     around = slice(after - 1, after + 1)
