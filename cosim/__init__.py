@@ -1,6 +1,6 @@
 """A co-simulator for memristive neural hardware, calibrated and audited in ngspice."""
 
-from cosim.api import calibrate, example, load, netlist, read, read_result, run, save, select
+from cosim.api import calibrate, check, example, load, netlist, read, read_result, run, save, select
 from cosim.errors import AuditError, CosimError, InputError, SimulatorError
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "InputError",
     "SimulatorError",
     "calibrate",
+    "check",
     "example",
     "load",
     "netlist",

@@ -31,6 +31,13 @@ def load(path: Path | str, set: Settings = ()) -> Design:
     return language.load(path, set)
 
 
+def check(design: Design) -> None:
+    """Validate what loading leaves for the run: the points of each sweep under the design's settings."""
+    from cosim import language
+
+    language.validate_points(_checked(design))
+
+
 def select(
     design: Design, names: Sequence[str] = (), *, fidelity: str | None = None, seed: int | None = None
 ) -> tuple[Design, list[Experiment]]:

@@ -2,9 +2,11 @@
 
 import gzip
 import hashlib
+import math
 import os
 import tempfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +36,21 @@ class Dataset:
     train_labels: np.ndarray
     test_images: np.ndarray
     test_labels: np.ndarray
+
+    def reduced(self, side: int, classes: Sequence[int]) -> "Dataset":
+        """Only these classes, numbered in this order, with each image averaged down to `side` pixels a side."""
+        full = math.isqrt(PIXELS)
+        cover = np.kron(np.eye(side), np.ones(full)).reshape(side, full, side).sum(axis=2) / full
+        numbers = np.zeros(256, np.uint8)
+        numbers[list(classes)] = range(len(classes))
+        parts = []
+        for images, labels in ((self.train_images, self.train_labels), (self.test_images, self.test_labels)):
+            kept = np.isin(labels, classes)
+            squares = (
+                cover.astype(np.float32) @ images[kept].reshape(-1, full, full) @ cover.T.astype(np.float32)
+            )
+            parts += [squares.round().astype(np.uint8).reshape(len(squares), -1), numbers[labels[kept]]]
+        return Dataset(*parts)
 
 
 @dataclass(frozen=True)

@@ -33,4 +33,6 @@ def plan_bench(bench: Bench) -> Plan:
     """The bench's plan, with its decks named after it."""
     plan = PLANNERS[bench.test.keyword](bench.test, bench.of, Variation(bench.seed))
     names = [bench.name, *(f"{bench.name}_{deck.name}" for deck in plan.decks[1:])]
-    return replace(plan, decks=[replace(deck, name=name) for deck, name in zip(plan.decks, names, strict=True)])
+    return replace(
+        plan, decks=[replace(deck, name=name) for deck, name in zip(plan.decks, names, strict=False)]
+    )

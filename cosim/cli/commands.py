@@ -76,7 +76,7 @@ def run(
         folder = api.save(design, result, out)
         print(f"Saved in {folder}\n", file=sys.stderr if as_json else sys.stdout)
         documents[experiment.name] = report.document() | {"folder": str(folder)}
-        status = max(status, getattr(result, "exit_status", 0 if result.passed else 1))
+        status = max(status, result.exit_status)
     if as_json:
         _print_json({"passed": not status, "experiments": documents})
     elif len(documents) > 1:
@@ -88,7 +88,7 @@ def run(
 @app.command()
 def check(file: DesignFile, settings: Settings = None, as_json: Json = False) -> None:
     """Validate a design without simulating."""
-    design = api.load(file, settings or ())
+    api.check(design := api.load(file, settings or ()))
     experiments = [experiment.name for experiment in design.experiments]
     if as_json:
         blocks = {name: block.keyword for name, block in design.blocks.items()}

@@ -7,6 +7,7 @@ from cosim.design.crossbar import Crossbar, Drive
 from cosim.design.design import Design
 from cosim.design.device import Device, ModelSource, built_in_models
 from cosim.design.experiment import Check, Experiment, Measure
+from cosim.design.memory import Memory
 from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import GENERIC_CORNERS, Process
@@ -33,6 +34,7 @@ __all__ = [
     "Experiment",
     "Fidelity",
     "Measure",
+    "Memory",
     "ModelSource",
     "Neuron",
     "Perceptron",

@@ -8,9 +8,12 @@ from cosim.design.block import Block, key
 from cosim.design.device import Device
 from cosim.design.kinds import Choice, Count, ListOf, Maybe, Number, Part, Reference
 from cosim.design.process import Process
+from cosim.design.pulse import Pulse, ThickTransistor
 from cosim.design.transistor import Transistor
 
 Drive = Literal["rows", "gates"]
+
+SLOT_EDGES = 7  # the word line and the pulse each rise and fall, with a rest after all but the pulse's rise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +60,17 @@ class Crossbar(Block):
         "`-feedback`. With none, an ideal virtual ground does.",
         None,
     )
+    set: Pulse | None = key(
+        Maybe(Part(Pulse)),
+        "The pulse that raises a conductance in training. With none, writes are ideal.",
+        None,
+    )
+    reset: Pulse | None = key(Maybe(Part(Pulse)), "The pulse that lowers it. It goes with `set`.", None)
+    selector: ThickTransistor | None = key(
+        Maybe(Part(ThickTransistor)),
+        "Passes the pulses to a gated device's gate. With none, it is 1 um by 0.5 um.",
+        None,
+    )
     audit_tolerance: float = key(
         Number("%", at_least=1e-4, at_most=1), "The largest read error that passes the audit.", 0.001
     )
@@ -64,8 +78,25 @@ class Crossbar(Block):
     audit_cells: int = key(
         Count(), "The cells in one audited read. A larger tile is audited on a strip of its columns.", 5120
     )
+    audit_pulses: int = key(
+        Count(at_most=20_000),
+        "The most pulses, and the most samples, in each window that ngspice replays.",
+        1000,
+    )
+
+    @property
+    def pulses(self) -> dict[str, Pulse]:
+        return {"set": self.set, "reset": self.reset} if self.set and self.reset else {}
+
+    @property
+    def pulse_slot(self) -> float:
+        """The time that a cell is given for one pulse of either kind."""
+        return max(pulse.width + SLOT_EDGES * pulse.edge for pulse in self.pulses.values())
 
     def _validate(self) -> None:
+        if (self.set or self.reset or self.selector) and not self.pulses:
+            given = next(name for name in ("set", "reset", "selector") if getattr(self, name))
+            raise self.error(given, "writing by pulses needs both 'set' and 'reset'")
         if self.read == 0:
             raise self.error("read", "'read' cannot be 0 V, because no current would flow")
         if self.access and abs(self.read) > self.process.supply:

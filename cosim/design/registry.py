@@ -5,6 +5,7 @@ from cosim.design.bench import Bench
 from cosim.design.block import Block
 from cosim.design.crossbar import Crossbar
 from cosim.design.device import Device
+from cosim.design.memory import Memory
 from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import Process
@@ -19,6 +20,7 @@ _KINDS = (
     Amplifier,
     Crossbar,
     Neuron,
+    Memory,
     Perceptron,
     Train,
     Bench,

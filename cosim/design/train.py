@@ -1,38 +1,21 @@
 """The `train` block."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from cosim.design.block import key
 from cosim.design.experiment import Experiment, Measure
-from cosim.design.kinds import SEED, Choice, Count, Maybe, Number, Reference
+from cosim.design.kinds import SEED, Choice, Count, ListOf, Maybe, Number, Reference
+from cosim.design.memory import Memory
 from cosim.design.perceptron import Perceptron
+from cosim.design.train_measures import LEARNING, PULSED_OFFLOAD, PULSED_TRAINING, READS, WRITE_AUDIT
 
 Fidelity = Literal["abstract", "calibrated", "spice"]
 
 FIDELITIES: tuple[Fidelity, ...] = get_args(Fidelity)
 DATASETS = ("mnist", "fashion_mnist", "mnist_sample", "fashion_mnist_sample")
-PIXELS, CLASSES = 784, 10
-
-_AMOUNT = Number(at_least=0)
-_ERROR = Number("%", at_least=0)
-_SHARE = Number("%", at_least=0, at_most=1)
-_MEASURES = {
-    "accuracy": Measure(_SHARE, "The share of test images that are classified correctly after training."),
-    "samples": Measure(_AMOUNT, "The number of training steps."),
-    "test_samples": Measure(_AMOUNT, "The number of test images that are scored."),
-    "train_seconds": Measure(
-        Number("s", at_least=0),
-        "The time of the training steps, without start-up, compilation, calibration, scoring and the audit.",
-    ),
-    "audit_error": Measure(_ERROR, "The worst error of an audited read.", calibrated_only=True),
-    "audit_pair_error": Measure(
-        _ERROR, "The worst error of the difference of a column pair.", calibrated_only=True
-    ),
-    "audit_reads": Measure(_AMOUNT, "The number of reads that ngspice solved.", calibrated_only=True),
-    "audit_coverage": Measure(_SHARE, "The share of the cells that the audit covered.", calibrated_only=True),
-    "speedup": Measure(_AMOUNT, "ngspice's time for a read over the fast model's.", calibrated_only=True),
-}
+SIDE, CLASSES = 28, 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,10 +23,10 @@ class Train(Experiment):
     """Trains a network by stochastic gradient descent, one sample a step, and scores it on the test set."""
 
     keyword = "train"
-    MEASURES = _MEASURES
+    MEASURES = LEARNING | READS | PULSED_TRAINING | PULSED_OFFLOAD | WRITE_AUDIT
 
     network: Perceptron = key(
-        Reference(Perceptron), f"The network. It has {PIXELS} inputs and {CLASSES} outputs."
+        Reference(Perceptron), "The network. It has an input for each pixel and an output for each class."
     )
     dataset: str = key(Choice(DATASETS), "The images. The samples ship with cosim.")
     fidelity: Fidelity = key(
@@ -61,16 +44,55 @@ class Train(Experiment):
     evaluate_every: int | None = key(
         Maybe(Count()), "Score after every so many samples. With none, at the end of each epoch.", None
     )
+    memory: Memory | None = key(
+        Maybe(Reference(Memory)),
+        "Holds the weights in training. With none, writes are ideal unless the crossbar gives its pulses.",
+        None,
+    )
+    offload: Memory | None = key(
+        Maybe(Reference(Memory)),
+        "Each scoring copies the weights to this memory, where they decay from one test image to the next. "
+        "With none, they are scored as they stand.",
+        None,
+    )
+    hold_from: int = key(Count(at_most=100_000), "The epoch from whose end `held_accuracy` counts.", 3)
+    converged_at: float = key(
+        Number("%", at_least=0, at_most=1), "The accuracy that `converge_samples` waits for.", 0.7
+    )
+    image_side: int = key(
+        Count(at_most=SIDE), "For a small network, shrink each image to this many pixels a side.", SIDE
+    )
+    classes: tuple[int, ...] = key(
+        ListOf(Count(at_least=0, at_most=CLASSES - 1), 2, CLASSES),
+        "For a small network, use only the images of these classes, one for each output.",
+        tuple(range(CLASSES)),
+    )
+
+    @property
+    def training_memory(self) -> Memory:
+        crossbar = self.network.crossbar
+        pulsed = crossbar and crossbar.set and self.fidelity != "abstract"
+        return self.memory or Memory(device=crossbar.device if crossbar and pulsed else None)
+
+    def measures(self) -> Mapping[str, Measure]:
+        crossbar = self.network.crossbar
+        trains = self.memory.device if self.memory else crossbar and crossbar.set
+        offloads = self.offload and self.offload.device
+        pulsed = (PULSED_TRAINING if trains else {}) | (PULSED_OFFLOAD if offloads else {})
+        return LEARNING | READS | pulsed | (WRITE_AUDIT if pulsed else {})
 
     def _validate(self) -> None:
         if self.test_limit is None:
             object.__setattr__(self, "test_limit", self.limit)
-        network = self.network
-        if (network.sizes[0], network.sizes[-1]) != (PIXELS, CLASSES):
+        if len(set(self.classes)) < len(self.classes):
+            raise self.error("classes", "'classes' names a class twice")
+        network, pixels, classes = self.network, self.image_side**2, len(self.classes)
+        if (network.sizes[0], network.sizes[-1]) != (pixels, classes):
             raise network.error(
                 "sizes",
-                f"'sizes' must start with {PIXELS} and end with {CLASSES}, not {list(network.sizes)}",
-                f"{self.title} uses {self.dataset}, which has {PIXELS} pixels and {CLASSES} classes.",
+                f"'sizes' must start with {pixels} and end with {classes}, not {list(network.sizes)}",
+                f"{self.title} has {pixels} pixels and {classes} classes of {self.dataset}. Its keys "
+                "'image_side' and 'classes' make it smaller.",
             )
         if self.fidelity != "abstract" and not network.crossbar:
             raise self.error(
@@ -78,3 +100,12 @@ class Train(Experiment):
                 f"the fidelity '{self.fidelity}' needs a circuit, but {network.title} has no crossbar",
                 f"Add 'crossbar = NAME' to {network.title}, or write 'fidelity = abstract'.",
             )
+        for name, memory in (("memory", self.memory), ("offload", self.offload)):
+            if memory and memory.device and self.fidelity == "abstract":
+                hint = "Use the fidelity 'calibrated', or a memory with typed numbers."
+                raise self.error(name, f"{memory.title} names a device, and 'abstract' has no circuit", hint)
+        for memory in (self.training_memory, self.offload):
+            if memory and network.crossbar:
+                memory.crossbar_on(network.crossbar)
+        if self.offload and self.offload.init_sigma and self.offload != self.memory:
+            raise self.offload.error("init_sigma", "'init_sigma' does nothing in an offload", "Use 'sigma'.")

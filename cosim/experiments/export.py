@@ -11,9 +11,9 @@ from cosim.calibration.crossbar import needed_range
 from cosim.calibration.states import state_map
 from cosim.circuits.array import Tile, array_deck, cut
 from cosim.circuits.deck import Deck, _with_renamed, deck_files
-from cosim.datasets import load_dataset
 from cosim.design import Bench, Block, Crossbar, Design, Perceptron, Train
 from cosim.errors import InputError
+from cosim.experiments.images import images_of
 from cosim.experiments.operands import checked_conductances, checked_inputs
 
 
@@ -40,7 +40,7 @@ def export_files(decks: Sequence[Deck]) -> dict[str, str]:
 
 def _network_deck(design: Design, block: Crossbar | Perceptron | Train) -> Deck:
     """A network's arrays as they stand before training, reading one image."""
-    from cosim.networks.perceptron import Network
+    from cosim.networks.perceptron import Network, first_weights
 
     network = _network_of(design, block)
     if not network.crossbar:
@@ -48,10 +48,11 @@ def _network_deck(design: Design, block: Crossbar | Perceptron | Train) -> Deck:
     trainings = (other for other in (block, *design.experiments) if isinstance(other, Train))
     training = next((other for other in trainings if other.network == network), None)
     if training:
-        image = load_dataset(training.dataset).train_images[:1]
+        image = images_of(training).train_images[:1]
     else:
         image = np.full((1, network.sizes[0]), 255, np.uint8)
-    ideal = Network(network, training.seed if training else 0)
+    ideal = Network(network)
+    ideal.write(first_weights(network, training.seed if training else 0))
     return _matrix_deck(block.name, network.crossbar, ideal.conductances, ideal.layer_inputs(image))
 
 

@@ -1,6 +1,6 @@
 """A perceptron whose layers lie on arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,48 +8,61 @@ import numpy as np
 
 from cosim.calibration.audit import Moment, capture
 from cosim.calibration.fast_array import NOT_CONVERGED, FastArray
-from cosim.design import Perceptron
+from cosim.design import Memory, Perceptron
 from cosim.errors import SimulatorError
 from cosim.kernels import perceptron as kernels
-from cosim.kernels.perceptron import Layer
+from cosim.kernels.layer import Layer, conductances
+from cosim.kernels.noise import new_stream
 from cosim.networks.arrays import Array
+from cosim.networks.stores import Store, TypedStore
 
 ArrayMaker = Callable[[tuple[int, int]], Array]
 
 
+def first_weights(block: Perceptron, seed: int) -> list[np.ndarray]:
+    """[input, output] of each layer, with the bias in the last row."""
+    random = np.random.default_rng(seed)
+    return [random.uniform(-block.init, block.init, (a + 1, b)) for a, b in pairwise(block.sizes)]
+
+
 class Network:
-    """With no `make_array`, the arithmetic is ideal."""
+    """With no `make_array` the arithmetic is ideal, and with no `store` so is the memory."""
 
-    def __init__(self, block: Perceptron, seed: int, make_array: ArrayMaker | None = None) -> None:
-        self.block = block
-        random = np.random.default_rng(seed)
-        shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(block.sizes)]
-        self.arrays = [make_array((rows, 2 * outputs)) for rows, outputs in shapes] if make_array else []
+    def __init__(
+        self, block: Perceptron, make_array: ArrayMaker | None = None, store: Store | None = None
+    ) -> None:
+        self.block, self.store = block, store or TypedStore(Memory())
+        shapes = [(outputs, inputs + 1) for inputs, outputs in pairwise(block.sizes)]
+        self.arrays = [make_array((rows, 2 * outputs)) for outputs, rows in shapes] if make_array else []
         self.compiled = all(isinstance(array, FastArray) for array in self.arrays)
-        self.layers = tuple(
-            self._layer(depth, random.uniform(-block.init, block.init, shape))
-            for depth, shape in enumerate(shapes)
-        )
-        for array, layer in zip(self.arrays, self.layers, strict=False):
-            array.write(kernels.conductances(layer))
+        self.layers = tuple(self._layer(depth, shape) for depth, shape in enumerate(shapes))
 
-    def _layer(self, depth: int, weights: np.ndarray) -> Layer:
-        crossbar, (rows, outputs) = self.block.crossbar, weights.shape
+    def _layer(self, depth: int, shape: tuple[int, int]) -> Layer:
+        crossbar, (outputs, rows) = self.block.crossbar, shape
         array = self.arrays[depth] if self.arrays else None
         return Layer(
             array=array.memory if isinstance(array, FastArray) else array,
-            weights=np.array(weights.T, np.float32, order="C"),
+            memory=self.store.cells(shape, new_stream(depth)),
+            pulser=self.store.pulser,
+            weights=np.zeros(shape, np.float32),
             inputs=np.ones(rows, np.float32),
             currents=np.zeros(2 * outputs, np.float32),
             outputs=np.zeros(outputs, np.float32),
-            deltas=np.zeros(outputs, np.float32),
+            steps=np.zeros(outputs, np.float32),
             g_min=np.float32(crossbar.device.g_min / crossbar.device.g_max if crossbar else 0),
             binary=bool(crossbar and crossbar.drive == "gates"),
         )
 
+    def write(self, weights: Sequence[np.ndarray], *seeds: int, offloading: bool = False) -> None:
+        """Stores weights that are shaped as `first_weights` gives them. The seeds decide all noise from here."""
+        for depth, (layer, matrix) in enumerate(zip(self.layers, weights, strict=True)):
+            layer.memory.stream[:] = new_stream(depth, offloading, *seeds)
+            self.store.write(layer, matrix.T, offloading)
+            if self.arrays:
+                self.arrays[depth].write(conductances(layer))
+
     @property
     def weights(self) -> list[np.ndarray]:
-        """[input, output] of each layer, with the bias in the last row."""
         return [layer.weights.T.astype(float) for layer in self.layers]
 
     @property
@@ -58,15 +71,22 @@ class Network:
         if not self.block.crossbar:
             return []
         device = self.block.crossbar.device
-        siemens = (kernels.conductances(layer) * device.g_max for layer in self.layers)
-        return [np.clip(matrix, device.g_min, device.g_max) for matrix in siemens]
+        siemens = [conductances(layer) * device.g_max for layer in self.layers]
+        if isinstance(self.store, TypedStore):  # rounding must not take these out of the window
+            return [np.clip(matrix, device.g_min, device.g_max) for matrix in siemens]
+        return siemens
+
+    @property
+    def read_energy(self) -> float:
+        """Of all reads so far, in joules."""
+        return sum(getattr(array, "energy", 0.0) for array in self.arrays)
 
     def train(self, images: np.ndarray, labels: np.ndarray, rate: float) -> None:
         self._call(kernels.train, images, labels, np.float32(rate))
 
-    def classify(self, images: np.ndarray) -> np.ndarray:
+    def classify(self, images: np.ndarray, ageing: bool = False) -> np.ndarray:
         scores = np.empty((len(images), self.block.sizes[-1]), np.float32)
-        self._call(kernels.classify, images, scores)
+        self._call(kernels.classify, images, scores, ageing)
         return scores.argmax(axis=1)
 
     def layer_inputs(self, images: np.ndarray) -> list[np.ndarray]:
@@ -80,7 +100,7 @@ class Network:
     def moments(self, label: str, images: np.ndarray) -> list[Moment]:
         """What each calibrated array answers to these images now, for the audit."""
         return [
-            capture(array, label, kernels.conductances(self.layers[depth]), inputs, depth)
+            capture(array, label, conductances(self.layers[depth]), inputs, depth)
             for depth, (array, inputs) in enumerate(zip(self.arrays, self.layer_inputs(images), strict=True))
             if isinstance(array, FastArray)
         ]

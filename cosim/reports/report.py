@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from rich import box
@@ -49,6 +49,7 @@ def matrix_csv(matrix: np.ndarray) -> str:
 @dataclass(frozen=True)
 class Report(Generic[Kind]):
     result: Kind
+    hides_nan: ClassVar[bool] = False  # whether a measure that was not taken is shown only if it is checked
 
     def document(self) -> dict[str, Any]:
         """The experiment's entry in the JSON output."""
@@ -78,7 +79,7 @@ class Report(Generic[Kind]):
             for verdict in verdicts:
                 limit = verdict.check.text.removeprefix(name).strip()
                 rows.add_row(name, shown, Text(limit), verdict_text(verdict.passed))
-            if value is not None and not verdicts:
+            if value is not None and not verdicts and not (math.isnan(value) and self.hides_nan):
                 rows.add_row(name, shown)
         yield rows
 

@@ -18,6 +18,8 @@ MOST_WEIGHT_MAPS = 30
 
 
 class TrainReport(Report[TrainResult]):
+    hides_nan = True
+
     def document(self) -> dict[str, Any]:
         result, block = self.result, self.result.experiment
         calibration = {"calibration": calibration_document(result.calibration)} if result.calibration else {}
@@ -70,13 +72,15 @@ class TrainReport(Report[TrainResult]):
 
         maps = self.result.weights[0][:-1].T[:MOST_WEIGHT_MAPS]
         side, across = math.isqrt(maps.shape[1]), 5 if len(maps) <= 15 else 10
-        neuron = "class" if len(self.result.weights) == 1 else "hidden"
+        classes = [f"class {label}" for label in self.result.experiment.classes]
         figure, axes = panels(f"{self.result.experiment.name}: trained weights", len(maps), across)
         figure.set_size_inches(10.4, 9.4 / across * 1.15 * math.ceil(len(maps) / across) + 0.4)
         reach = float(np.abs(maps).max()) or 1
         for index, (plot, weights) in enumerate(zip(axes, maps, strict=True)):
             image = plot.imshow(weights.reshape(side, -1), cmap="RdBu_r", vmin=-reach, vmax=reach)
-            plot.set_title(f"{neuron} {index}", fontsize="small")
+            plot.set_title(
+                classes[index] if len(self.result.weights) == 1 else f"hidden {index}", fontsize="small"
+            )
             plot.set(xticks=[], yticks=[])
         figure.colorbar(image, ax=axes, label="Weight")
         return png(figure)

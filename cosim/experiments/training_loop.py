@@ -1,0 +1,99 @@
+"""A training run from its first weights to its last score."""
+
+import math
+from time import perf_counter
+
+import numpy as np
+
+from cosim.calibration.audit import READS_PER_MOMENT, moment_count
+from cosim.datasets import Dataset
+from cosim.design import Train
+from cosim.experiments.hardware import Hardware
+from cosim.networks.perceptron import first_weights
+from cosim.session import Session
+
+# Compiled code can neither show progress nor be interrupted, so it runs for about this many weights at a time.
+WEIGHTS_PER_CALL = 20_000_000
+
+
+class TrainingLoop:
+    """Takes the images in their stored order, and pauses to score and to keep moments for the audit."""
+
+    def __init__(
+        self, block: Train, data: Dataset, trained: Hardware, tested: Hardware, session: Session
+    ) -> None:
+        self.block, self.data, self.trained, self.tested, self.session = block, data, trained, tested, session
+        self.epoch = len(data.train_images)
+        self.steps = min(block.epochs * self.epoch, block.limit or block.epochs * self.epoch)
+        self.test_samples = len(data.test_images[: block.test_limit])
+        network = trained.network
+        weights = sum(layer.weights.size for layer in network.layers)
+        self.stride = max(1, WEIGHTS_PER_CALL // weights) if network.compiled else 1
+        self.random = np.random.default_rng([block.seed, 1])
+        self.seconds = self.training_energy = self.scoring_energy = 0.0
+        self.curve: list[tuple[int, float]] = []
+
+    @property
+    def measures(self) -> dict[str, float]:
+        block, curve = self.block, self.curve
+        held = [accuracy for step, accuracy in curve if step >= block.hold_from * self.epoch]
+        last_miss = max((step for step, accuracy in curve if accuracy < block.converged_at), default=-1)
+        measures = {
+            "accuracy": curve[-1][1],
+            "held_accuracy": min(held, default=math.nan),
+            "converge_samples": next((step for step, _ in curve if step > last_miss), math.nan),
+            "samples": self.steps,
+            "test_samples": self.test_samples,
+            "train_seconds": self.seconds,
+        }
+        if arrays := self.trained.network.arrays:
+            measures["read_energy"] = self.training_energy / (self.steps * len(arrays))
+            measures["inference_energy"] = self.scoring_energy / self.test_samples
+        return measures
+
+    def run(self) -> None:
+        block, network, calibration = self.block, self.trained.network, self.trained.calibration
+        count = moment_count(calibration.crossbar) if calibration and self.session.audit else 0
+        audited = list(np.linspace(0, self.steps, count).astype(int))
+        network.write(first_weights(block.network, block.seed), block.seed)
+        if network.compiled:
+            self.session.map("Loading the kernels", lambda _: self._learn(0, 0), [None])
+        every, step, self.seconds = block.evaluate_every or self.epoch, 0, 0.0
+        while True:
+            self.session.progress(f"Training {block.network.name}", step, self.steps)
+            while audited and audited[0] == step:
+                self._keep_moment(self.trained, f"step {audited.pop(0):,}")
+            if step in (self.steps, block.hold_from * self.epoch) or (step and step % every == 0):
+                self.curve.append((step, self._score(step)))
+            if step == self.steps:
+                break
+            pauses = (step + period - step % period for period in (every, self.epoch))
+            stop = int(min(self.steps, step + self.stride, *pauses, *audited[:1]))
+            self._learn(step, stop - step)
+            step = stop
+        if count and block.offload:
+            self._keep_moment(self.tested, "offloaded")
+
+    def _keep_moment(self, hardware: Hardware, label: str) -> None:
+        drawn = self.random.integers(min(self.steps, self.epoch), size=READS_PER_MOMENT)
+        hardware.moments.extend(hardware.network.moments(label, self.data.train_images[drawn]))
+
+    def _learn(self, step: int, count: int) -> None:
+        network, samples = self.trained.network, slice(step % self.epoch, step % self.epoch + count)
+        energy, started = network.read_energy, perf_counter()
+        network.train(self.data.train_images[samples], self.data.train_labels[samples], self.block.rate)
+        self.seconds += perf_counter() - started
+        self.training_energy += network.read_energy - energy
+
+    def _score(self, step: int) -> float:
+        network, offloads = self.tested.network, self.block.offload is not None
+        if offloads:
+            network.write(self.trained.network.weights, self.block.seed, step, offloading=True)
+        images, correct, energy = self.data.test_images[: self.test_samples], 0, network.read_energy
+        for first in range(0, self.test_samples, self.stride):
+            guesses = network.classify(images[first : first + self.stride], ageing=offloads)
+            correct += int(np.sum(guesses == self.data.test_labels[first : first + len(guesses)]))
+            if not network.compiled:
+                self.session.progress("Scoring in ngspice", first + len(guesses), self.test_samples)
+        self.scoring_energy = network.read_energy - energy
+        return correct / self.test_samples
