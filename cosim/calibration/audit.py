@@ -7,8 +7,12 @@ import numpy as np
 
 from cosim.calibration.crossbar import Calibration
 from cosim.calibration.fast_array import FastArray
-from cosim.circuits.array import Tile, amperes_per_probe, array_deck, cut
-from cosim.design import Crossbar
+from cosim.calibration.gates import replayed_gate_energy
+from cosim.calibration.probes import probe_values
+from cosim.calibration.sense import ENERGY_TOLERANCE
+from cosim.circuits.array import Tile, array_deck, cut
+from cosim.circuits.metering import Metering
+from cosim.design import Check, Crossbar
 from cosim.kernels.layout import last_cell_currents
 from cosim.session import Session
 from cosim.spice import simulate
@@ -25,6 +29,7 @@ class Moment:
     conductances: np.ndarray  # [row, column]
     inputs: np.ndarray  # [read, row]
     tile_currents: np.ndarray  # [read, row of tiles, column]
+    tile_energies: np.ndarray  # [read, row of tiles, column, 2]: steady and gates' joules
     layer: int = 0
 
 
@@ -40,6 +45,13 @@ class AuditedRead:
     measured: np.ndarray
     floor: float
     seconds: float  # ngspice's, with the circuit already loaded; NaN for the read that loads it
+    modelled_energy: float  # joules
+    measured_energy: float
+    energy_floor: float
+
+    @property
+    def energy_error(self) -> float:
+        return abs(self.modelled_energy - self.measured_energy) / max(self.measured_energy, self.energy_floor)
 
     @property
     def column_errors(self) -> np.ndarray:
@@ -74,13 +86,32 @@ class Audit:
         return float(np.max([read.error for read in self.reads]))
 
     @property
+    def energy_error(self) -> float:
+        return float(np.max([read.energy_error for read in self.reads]))
+
+    @property
     def measures(self) -> dict[str, float]:
         return {
             "audit_error": self.error,
             "audit_pair_error": max(read.pair_error for read in self.reads),
+            "audit_energy_error": self.energy_error,
             "audit_reads": len(self.reads),
             "audit_coverage": self.coverage,
         }
+
+    @property
+    def checks(self) -> list[Check]:
+        """What its `measures` must meet."""
+        limits = {"audit_error": self.tolerance, "audit_energy_error": ENERGY_TOLERANCE}
+        return [Check(name, "<=", limit, f"{name} <= {limit * 100:g} %") for name, limit in limits.items()]
+
+    @property
+    def failures(self) -> list[Check]:
+        return [check for check in self.checks if not check.holds(self.measures[check.measure])]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
 
 
 def moment_count(crossbar: Crossbar) -> int:
@@ -91,12 +122,15 @@ def moment_count(crossbar: Crossbar) -> int:
 def capture(
     array: FastArray, label: str, conductances: np.ndarray, inputs: np.ndarray, layer: int = 0
 ) -> Moment:
-    """Reads the array as it stands. `conductances` are what it is meant to hold."""
-    answers = []
+    """Reads the array as it stands, at no cost in `energy`. `conductances` are what it should hold."""
+    array, currents, energies = array.twin(), [], []
     for vector in inputs:
         array.read(vector[np.newaxis])
-        answers.append(array.memory.tile_currents.copy())
-    return Moment(label, conductances, np.array(inputs, float), np.array(answers, float), layer)
+        currents.append(array.memory.tile_currents.copy())
+        energies.append(array.memory.tile_energies.copy())
+    return Moment(
+        label, conductances, np.array(inputs, float), np.array(currents, float), np.array(energies), layer
+    )
 
 
 def audit(calibration: Calibration, moments: Sequence[Moment], seed: int, session: Session) -> Audit:
@@ -119,6 +153,7 @@ class _Part:
     tile_columns: slice
     columns: slice
     modelled: np.ndarray  # [read, column]
+    energies: np.ndarray  # [read, column, 2]
 
 
 def _choose(crossbar: Crossbar, moment: Moment, covered: np.ndarray, random: np.random.Generator) -> _Part:
@@ -133,7 +168,8 @@ def _choose(crossbar: Crossbar, moment: Moment, covered: np.ndarray, random: np.
             strip = slice(
                 max(columns.start, min(left, columns.stop - width)), min(left + width, columns.stop)
             )
-            parts.append(_Part(moment, rows, columns, strip, moment.tile_currents[:, band, strip]))
+            answers = moment.tile_currents[:, band, strip], moment.tile_energies[:, band, strip]
+            parts.append(_Part(moment, rows, columns, strip, *answers))
             novelty = 1.001 - covered[rows, strip].mean()
             chances.append(novelty * (np.abs(parts[-1].modelled).sum() + 1e-30))
     part = parts[random.choice(len(parts), p=np.array(chances) / sum(chances))]
@@ -148,12 +184,24 @@ def _replay(calibration: Calibration, part: _Part) -> Iterator[AuditedRead]:
     loads = _cell_currents(calibration, part) if loaded else None
     offset = part.columns.start - part.tile_columns.start
     tile = Tile("t", states, moment.inputs[:, part.rows], loads, offset)
-    solution = simulate(deck := array_deck("audit", crossbar, [tile]))
-    measured = np.transpose([solution[probe] for probe in deck.probes]) * amperes_per_probe(crossbar)
+    metering = Metering(crossbar, [tile])
+    solution = simulate(metering.added_to(array_deck("audit", crossbar, [tile])))
+    values = probe_values(solution)
+    measured, steady = metering.currents(values), metering.power(values) * crossbar.read_time
+    energy_floor = calibration.floor * abs(crossbar.read) * crossbar.read_time
     for index, modelled in enumerate(part.modelled * calibration.amperes):
         seconds = solution.point_seconds[index] if index else np.nan
         place = moment.label, moment.layer, part.rows, part.columns
-        yield AuditedRead(*place, modelled, measured[index], calibration.floor, seconds)
+        # A transient is dear, so on both sides the first column's gates stand for every column's.
+        first_column = Tile("t", states[:, :1], tile.inputs[index : index + 1])
+        gates = replayed_gate_energy(crossbar, first_column) if calibration.gates else 0
+        energies = (
+            part.energies[index, :, 0].sum() + len(modelled) * part.energies[index, 0, 1],
+            steady[index] + len(modelled) * gates,
+        )
+        yield AuditedRead(
+            *place, modelled, measured[index], calibration.floor, seconds, *energies, energy_floor
+        )
 
 
 def _cell_currents(calibration: Calibration, part: _Part) -> np.ndarray:

@@ -35,7 +35,7 @@ def fingerprint(*inputs: object) -> str:
 
 
 def cached(kind: type[Record], key: str, measure: Callable[[], Record]) -> Record:
-    """A dataclass of numbers and arrays, from the cache or else measured. A damaged entry is measured again."""
+    """A dataclass of numbers and arrays from the cache, or measured if its entry is missing or damaged."""
     path = cache_folder() / "calibrations" / f"{kind.__name__}-{key}.npz"
     with suppress(OSError, EOFError, ValueError, TypeError, NotImplementedError, RuntimeError, BadZipFile):
         with np.load(io.BytesIO(path.read_bytes())) as stored:

@@ -6,6 +6,7 @@ import numpy as np
 
 from cosim.calibration import polynomial
 from cosim.calibration.cache import cached, fingerprint
+from cosim.calibration.probes import probe_values
 from cosim.calibration.states import StateMap
 from cosim.circuits.parts import cell_files
 from cosim.circuits.probing import cell_deck
@@ -49,7 +50,7 @@ class CellTable:
 
 @dataclass(frozen=True)
 class CellRange:
-    """Conductances in siemens, and how low the sense node can go in units of `read`. None is an ideal ground."""
+    """Conductances in siemens, and how low an amplifier lets the sense node go, in units of `read`."""
 
     low: float
     high: float
@@ -117,8 +118,7 @@ class _Sampler:
         g = (np.sqrt(self.span.low) + shares * (np.sqrt(self.span.high) - np.sqrt(self.span.low))) ** 2
         top, sense, y = self._voltages(first, second)
         deck = cell_deck(crossbar, self.states(g), top * crossbar.read, sense * crossbar.read, self.selected)
-        solution = simulate(deck)
-        currents = np.transpose([solution[probe] for probe in deck.probes]) / (crossbar.read * g_max)
+        currents = probe_values(simulate(deck)) / (crossbar.read * g_max)
         # Leakage is greatest where the wires drop nothing, which is also where it matters most.
         size = np.abs(currents) if self.selected else np.full_like(currents, np.abs(currents).max())
         scale = np.maximum(size, self.floor / abs(crossbar.read * g_max) / SUMMED_CELLS)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cosim.calibration.cache import cached, fingerprint
 from cosim.calibration.cells import CellRange, CellTable, cell_key, cell_table, full_current
+from cosim.calibration.gates import GateTable, gate_table
 from cosim.calibration.sense import AmplifierTable, amplifier_table
 from cosim.calibration.states import StateMap, state_map
 from cosim.design import Crossbar, format_quantity
@@ -28,6 +29,7 @@ class Calibration:
     selected: CellTable
     leaking: CellTable | None  # of a cell whose word line is low
     amplifier: AmplifierTable | None
+    gates: GateTable | None  # where inputs switch the word lines
 
     @property
     def amperes(self) -> float:
@@ -61,6 +63,7 @@ class Calibration:
     def technology(self) -> Technology:
         crossbar = self.crossbar
         sense = self.amplifier.for_kernels(crossbar) if self.amplifier else IDEAL_GROUND
+        gate_energy = self.gates.terms * [1, crossbar.read, self.amperes] if self.gates else np.zeros(3)
         return Technology(
             selected=self.selected.polynomial,
             leaking=(self.leaking or self.selected).polynomial,
@@ -71,6 +74,8 @@ class Calibration:
             lowest=np.float32(self.span.lowest_sense or 0),
             floor=np.float32(self.floor / abs(self.amperes)),
             tolerance=np.float32(SOLVER_SHARE * crossbar.audit_tolerance),
+            steady_energy=self.amperes * crossbar.read * crossbar.read_time,
+            gate_energy=gate_energy,
         )
 
 
@@ -105,7 +110,8 @@ def calibrate(crossbar: Crossbar, conductances: np.ndarray | None = None) -> Cal
     key = fingerprint(cell_key(crossbar, span), amplifier and amplifier.corners.tobytes())
     selected = cell_table(crossbar, span, states, floor, selected=True)
     leaking = cell_table(crossbar, span, states, floor, selected=False) if crossbar.drive == "gates" else None
-    calibration = Calibration(crossbar, span, key, states, floor, selected, leaking, amplifier)
+    gates = gate_table(crossbar, states) if crossbar.drive == "gates" else None
+    calibration = Calibration(crossbar, span, key, states, floor, selected, leaking, amplifier, gates)
     for model, error in calibration.errors.items():
         if not error <= crossbar.audit_tolerance:
             missed, allowed = (format_quantity(x, "%", 2) for x in (error, crossbar.audit_tolerance))

@@ -29,8 +29,17 @@ class FastArray:
         array.write(np.ones((1, 1)))
         array.read(np.ones((1, 1)))
 
+    @property
+    def energy(self) -> float:
+        """Joules of all reads so far, those inside compiled loops too."""
+        return float(self.memory.energy[0])
+
+    @energy.setter
+    def energy(self, joules: float) -> None:
+        self.memory.energy[0] = joules
+
     def twin(self) -> "FastArray":
-        """The same cells, for another thread to read."""
+        """The same cells, for another thread to read. Its energy starts from 0."""
         twin = copy(self)
         twin.memory = with_own_workspace(self.memory)
         return twin

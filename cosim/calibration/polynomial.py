@@ -1,4 +1,4 @@
-"""The smallest polynomial, in the form that `cosim.kernels.cells` evaluates, that matches measured currents."""
+"""The smallest polynomial, in the form of `cosim.kernels.cells`, that matches measured currents."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -94,7 +94,7 @@ def _terms(v: np.ndarray, y: np.ndarray, w: np.ndarray, counts: Iterable[int]) -
 def _fit_voltages(
     samples: Samples, side: np.ndarray, w: np.ndarray, target: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Adds the most useful terms until the target is met. Returns the counts and coefficients[term, state]."""
+    """Adds the most useful terms until the target is met. Returns counts and coefficients[term, state]."""
     points, scale = (samples.v[side], samples.y[side], w[side]), samples.scale[side] / samples.factor
     weights = 1 / scale.min(axis=1, keepdims=True)
     wanted = samples.currents[side] / samples.factor * weights

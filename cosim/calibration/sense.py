@@ -1,6 +1,7 @@
 """A column's amplifier, measured in ngspice from one saturation to the other."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from cosim.design import Amplifier, Crossbar, format_quantity
 from cosim.kernels.sense import SenseTable
 from cosim.spice import simulate
 
+ENERGY_TOLERANCE = 0.02
 SWEPT_POINTS = 16_001  # every other one is held out
 TARGET_SHARE = 0.02  # of the audit's tolerance
 LARGEST_OFFSET = 0.5  # of the read voltage
@@ -19,10 +21,10 @@ FAINT_INPUT = 0.05
 
 @dataclass(frozen=True)
 class AmplifierTable:
-    """Rows of the current in, the sense node's voltage, and the current that the output stands for."""
+    """Rows of the current in, the sense node's voltage, the current that the output stands for, and power."""
 
-    corners: np.ndarray  # [3, corner] of the broken line
-    measured: np.ndarray  # [3, held-out point]
+    corners: np.ndarray  # [4, corner] of the broken line
+    measured: np.ndarray  # [4, held-out point]
     modelled: np.ndarray
     errors: np.ndarray
 
@@ -37,9 +39,9 @@ class AmplifierTable:
 
     def for_kernels(self, crossbar: Crossbar) -> SenseTable:
         amperes = crossbar.read * crossbar.device.g_max
-        current, voltage, reading = self.corners[:, :: int(np.sign(amperes))]
+        current, voltage, reading, power = self.corners[:, :: int(np.sign(amperes))]
         scaled = [current / amperes, voltage / crossbar.read, (current - reading) / amperes]
-        return SenseTable(*np.array(scaled, np.float32))
+        return SenseTable(*np.array([*scaled, power / (amperes * crossbar.read)], np.float32))
 
 
 def amplifier_table(crossbar: Crossbar, amplifier: Amplifier, floor: float) -> AmplifierTable:
@@ -50,8 +52,9 @@ def amplifier_table(crossbar: Crossbar, amplifier: Amplifier, floor: float) -> A
 
     def measure() -> AmplifierTable:
         solution = simulate(deck)
-        current, voltage, output = (solution[probe] for probe in deck.probes)
-        points = np.array([current, voltage, -output / amplifier.feedback])
+        current, voltage, output, upper, lower = (solution[probe] for probe in deck.probes)
+        power = (lower - upper) * amplifier.process.supply / 2
+        points = np.array([current, voltage, -output / amplifier.feedback, power])
         return _broken_line(crossbar, solution.scale, points, floor)
 
     table = cached(
@@ -68,19 +71,19 @@ def amplifier_table(crossbar: Crossbar, amplifier: Amplifier, floor: float) -> A
 def _broken_line(crossbar: Crossbar, drive: np.ndarray, points: np.ndarray, floor: float) -> AmplifierTable:
     """Adds a corner to each segment that misses, at its worst point, until none does."""
     # ngspice's rounding must not make the current or the voltage step backwards.
-    rising = np.vstack([np.maximum.accumulate(points[:2], axis=1), points[2]])
+    rising = np.vstack([np.maximum.accumulate(points[:2], axis=1), points[2:]])
     amperes = np.maximum(np.abs(points[2]), floor)
     volts = np.maximum(np.abs(points[1]), FAINT_INPUT * abs(crossbar.read))
-    scale = np.array([amperes, volts, amperes])
+    watts = np.maximum(np.abs(points[3]), floor * abs(crossbar.read))
+    # The power's error counts by its share of its own tolerance.
+    scale = np.array([amperes, volts, amperes, watts * ENERGY_TOLERANCE / crossbar.audit_tolerance])
     corners = np.array([0, len(drive) - 1])
     while True:
         modelled = np.array([np.interp(drive, drive[corners], row[corners]) for row in rising])
         errors = (np.abs(modelled - points) / scale).max(axis=0)
         fitted = np.where(np.arange(len(drive)) % 2, 0, errors)
         fitted[corners] = 0
-        worst = [
-            start + fitted[start:stop].argmax() for start, stop in zip(corners, corners[1:], strict=False)
-        ]
+        worst = [start + fitted[start:stop].argmax() for start, stop in pairwise(corners)]
         if not (missed := [at for at in worst if fitted[at] > TARGET_SHARE * crossbar.audit_tolerance]):
             break
         corners = np.union1d(corners, missed)

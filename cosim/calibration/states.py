@@ -19,7 +19,7 @@ REACH_MARGIN = 1e-9  # rounding must not put a window's edge out of reach
 
 @dataclass(frozen=True)
 class StateMap:
-    """Measured pairs, by rising conductance. `error` is the worst found at states that it was not built from."""
+    """Measured pairs, by rising conductance. `error` is the worst at held-out states."""
 
     conductances: np.ndarray
     states: np.ndarray

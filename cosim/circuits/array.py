@@ -1,14 +1,23 @@
 """Tiles of a crossbar as circuits: cells, columns, wires, drivers and sense nodes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySpice.Spice.Netlist import Netlist, SubCircuit
 
 from cosim.circuits.amplifier import amplifier_files, amplifier_sizes, rails
 from cosim.circuits.deck import Deck
-from cosim.circuits.parts import cell_files, number, section, stepped_deck, stepped_source, wrapped
+from cosim.circuits.parts import (
+    RISE_ANALYSIS,
+    cell_files,
+    number,
+    rising,
+    section,
+    stepped_deck,
+    stepped_source,
+    wrapped,
+)
 from cosim.design import Crossbar
 
 ROWS_PER_SUBCIRCUIT = 400  # ngspice 39 allows a subcircuit about 1,000 ports
@@ -28,6 +37,14 @@ class Tile:
     loads: np.ndarray | None = None
     offset: int = 0
     origin: tuple[int, int] = (0, 0)  # of its first cell in the whole matrix
+    rising: bool = False  # whether its one input vector rises from 0, in a transient
+
+    @property
+    def beyond(self) -> np.ndarray:
+        """[step, row]: the current of the cells after a strip."""
+        if self.loads is None:
+            return np.zeros(self.inputs.shape)
+        return self.loads[..., self.offset + self.states.shape[1] :].sum(axis=-1)
 
     @property
     def sources(self) -> list[str]:
@@ -45,9 +62,23 @@ def cut(crossbar: Crossbar, shape: tuple[int, ...]) -> Iterator[tuple[slice, sli
             yield slice(top, min(top + height, rows)), slice(left, min(left + width, columns))
 
 
+def column_name(tile: Tile, row: int, column: int) -> str:
+    """Of the subcircuit that holds a cell."""
+    part = f"_from{row - row % ROWS_PER_SUBCIRCUIT}" * (len(tile.states) > ROWS_PER_SUBCIRCUIT)
+    return f"{tile.name}_column{column}{part}"
+
+
 def input_volts(crossbar: Crossbar) -> float:
     """The voltage of a driver whose input is 1."""
     return crossbar.process.supply if crossbar.drive == "gates" else crossbar.read
+
+
+def driver_volts(crossbar: Crossbar, tile: Tile) -> np.ndarray:
+    """[step, row]. The cells before a strip lower its Thevenin source, each by its current times its wire."""
+    volts = tile.inputs * input_volts(crossbar)
+    if tile.loads is None:
+        return volts
+    return volts - crossbar.wire * tile.loads[..., : tile.offset] @ np.arange(1, tile.offset + 1)
 
 
 def amperes_per_probe(crossbar: Crossbar) -> float:
@@ -69,15 +100,17 @@ def array_deck(name: str, crossbar: Crossbar, tiles: Sequence[Tile], driven: boo
     shared = [wire, section(what, supplies), *([rails(crossbar.process)] if sense else [])]
     probe = "v({}_out{})" if sense else "i(v{}_sense{})"
     kind = "1T1R" if crossbar.access else "passive"
-    return stepped_deck(
+    deck = stepped_deck(
         name,
-        f"Crossbar {crossbar.name}: {kind} cells of device {crossbar.device.name}, inputs on the {crossbar.drive}",
+        f"Crossbar {crossbar.name}: {kind} cells of device {crossbar.device.name}, "
+        f"inputs on the {crossbar.drive}",
         crossbar.process,
         files | (amplifier_files(sense) if sense else {}),
         [*shared, *(_TileWriter(crossbar, tile, driven).text() for tile in tiles)],
         (probe.format(tile.name, column) for tile in tiles for column in range(tile.states.shape[1])),
         steps=len(tiles[0].inputs),
     )
+    return replace(deck, analysis=RISE_ANALYSIS) if tiles[0].rising else deck
 
 
 @dataclass(frozen=True)
@@ -108,14 +141,13 @@ class _TileWriter:
 
     def _drivers(self) -> str:
         tile, netlist = self.tile, Netlist()
-        volts = tile.inputs * input_volts(self.crossbar)
-        if tile.loads is not None:
-            # The cells before a strip lower its Thevenin source, each by its current times its wire.
-            volts = volts - self.crossbar.wire * tile.loads[..., : tile.offset] @ np.arange(
-                1, tile.offset + 1
-            )
+        volts = driver_volts(self.crossbar, tile)
         for row in range(len(tile.states)):
-            stepped_source(netlist, self._node(f"in{row}"), self._input_node(row, -1), volts[:, row])
+            node = self._input_node(row, -1)
+            if tile.rising:
+                netlist.V(node, node, 0, rising(0, volts[0, row]))
+            else:
+                stepped_source(netlist, node, node, volts[:, row])
         return section("Input drivers", netlist)
 
     def _row_wires(self) -> str:
@@ -126,10 +158,9 @@ class _TileWriter:
             ends = self._input_node(row, column - 1), self._input_node(row, column)
             netlist.R(ends[1], *ends, value)
         if tile.loads is not None:
-            beyond = tile.loads[..., tile.offset + columns :].sum(axis=-1)
-            for row in range(rows):
+            for row, beyond in enumerate(tile.beyond.T):
                 end = self._input_node(row, columns - 1)
-                stepped_source(netlist, self._node(f"load{row}"), end, beyond[:, row], "I")
+                stepped_source(netlist, self._node(f"load{row}"), end, beyond, "I")
         return section("Row wires, from the drivers on", netlist)
 
     def _column(self, column: int) -> str:
@@ -141,7 +172,7 @@ class _TileWriter:
         before: list[str] = []
         for first in range(0, rows, ROWS_PER_SUBCIRCUIT):
             part = range(first, min(first + ROWS_PER_SUBCIRCUIT, rows))
-            name = self._node(f"column{column}" + f"_from{first}" * (rows > ROWS_PER_SUBCIRCUIT))
+            name = column_name(self.tile, first, column)
             joined = self.crossbar.wire and part.stop < rows
             after = [f"{name}_{line}" for line in ("sense", "bit")[: len(ends)]] if joined else ends
             ports = [

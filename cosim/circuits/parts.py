@@ -14,6 +14,9 @@ from cosim.models.process import Size, process_text
 DC_OPTIONS = "reltol=1e-5 vntol=1e-8 abstol=1e-13 gmin=1e-18"
 STEP_NODE = "step"
 WORDS_PER_LINE = 16
+# A gate's charge depends on its final voltages alone, so a slow rise and a wait for the amplifiers will do.
+RISE_SECONDS = 200e-9
+RISE_ANALYSIS = f"tran {RISE_SECONDS / 16:g} {2 * RISE_SECONDS:g} 0 {RISE_SECONDS / 16:g}"
 
 
 def number(value: float) -> str:
@@ -63,16 +66,27 @@ def cell_files(crossbar: Crossbar, driven: bool = False, other_sizes: Sequence[S
     if not (access := crossbar.access):
         process = process_file(crossbar.process, other_sizes) if other_sizes else {}
         return process | memory | block_file("cell_passive.sub")
-    size = f"* The access transistor, in metres\n.param access_w={number(access.w)} access_l={number(access.l)}\n"
+    size = "* The access transistor, in metres\n"
+    size += f".param access_w={number(access.w)} access_l={number(access.l)}\n"
     process = process_file(crossbar.process, [Size("nfet", access.w, access.l), *other_sizes])
     return {"sizes.inc": size} | process | memory | block_file("cell_1t1r.sub")
+
+
+def rising(start: float, end: float) -> str:
+    """The value of a V source that moves with the word lines in RISE_ANALYSIS."""
+    return f"PWL(0 {number(start)} {RISE_SECONDS:g} {number(end)})"
+
+
+def source_kind(values: np.ndarray, kind: str = "V") -> str:
+    """The letter that the name of a `stepped_source` starts with."""
+    return kind if np.all(values == values[0]) else "B"
 
 
 def stepped_source(
     netlist: Netlist, name: str, node: str, values: np.ndarray, kind: str = "V", other: str = "0"
 ) -> None:
     """A voltage (V) or current (I) source that takes one value at each step of a `stepped_deck`."""
-    if np.all(values == values[0]):
+    if source_kind(values, kind) == kind:
         getattr(netlist, kind)(name, node, other, number(values[0]))
         return
     # A further point at each end keeps pwl() from extrapolating.

@@ -24,6 +24,7 @@ class ReadResult:
     seed: int
     currents: np.ndarray  # [vector, column] in amperes
     solve_seconds: float
+    read_energy: float | None = None  # joules, the mean over the vectors. The fidelity 'abstract' has none.
     audit: Audit | None = None
 
     @property
@@ -32,7 +33,7 @@ class ReadResult:
 
     @property
     def passed(self) -> bool:
-        return not self.audit or self.audit.error <= self.audit.tolerance
+        return not self.audit or self.audit.passed
 
 
 def run_read(
@@ -54,7 +55,8 @@ def run_read(
     started = perf_counter()
     array.write(conductances / crossbar.device.g_max)
     currents = array.read(inputs) * (crossbar.read * crossbar.device.g_max)
-    return ReadResult(crossbar, fidelity, seed, currents, perf_counter() - started)
+    energy = array.energy / len(inputs) if isinstance(array, SpiceArray) else None
+    return ReadResult(crossbar, fidelity, seed, currents, perf_counter() - started, energy)
 
 
 def _read_calibrated(
@@ -67,16 +69,21 @@ def _read_calibrated(
     array = FastArray(calibration, conductances.shape)
     array.write(scaled)
     size = max(1, CELL_READS_PER_JOB // max(scaled.size, 1000))
-    batches = [inputs[at : at + size] for at in range(0, len(inputs), size)]
-    answers = session.map("Reading", lambda batch: array.twin().read(batch), batches)
-    currents = np.concatenate(answers, dtype=float) * calibration.amperes
+    currents = np.empty((len(inputs), array.shape[1]))
+
+    def read_batch(first: int) -> float:
+        twin, batch = array.twin(), slice(first, first + size)
+        np.multiply(twin.read(inputs[batch]), calibration.amperes, out=currents[batch], dtype=float)
+        return twin.energy
+
+    energy = sum(session.map("Reading", read_batch, range(0, len(inputs), size))) / len(inputs)
     seconds = perf_counter() - started
     moments = [
         capture(array, f"input {' and '.join(map(str, chosen + 1))}", scaled, inputs[chosen])
         for chosen in _audited_vectors(crossbar, currents, conductances.size, seed)
     ]
     audited = audit(calibration, moments, seed, session)
-    return ReadResult(crossbar, "calibrated", seed, currents, seconds, audited)
+    return ReadResult(crossbar, "calibrated", seed, currents, seconds, energy, audited)
 
 
 def _audited_vectors(crossbar: Crossbar, currents: np.ndarray, cells: int, seed: int) -> list[np.ndarray]:

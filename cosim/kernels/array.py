@@ -12,7 +12,7 @@ from cosim.kernels.compiler import inlined, kernel, routine
 from cosim.kernels.ladders import ONE, solve_columns, solve_rows
 from cosim.kernels.lanes import Floats, Lanes, gather, larger, load, peak, smaller, spread, store, total
 from cosim.kernels.layout import Array
-from cosim.kernels.sense import sense_loss, sense_voltage
+from cosim.kernels.sense import sense_loss, sense_power, sense_voltage
 
 MOST_ITERATIONS = 5000
 ZERO = np.float32(0)
@@ -37,7 +37,7 @@ def write_conductances(array: Array, conductances: Floats) -> None:
 @kernel
 def read_many(array: Array, inputs: Floats, currents: Floats) -> bool:
     """Fills currents[vector, column] from inputs[vector, row]. False if a read did not converge."""
-    for vector in range(len(inputs)):
+    for vector in range(len(inputs)):  # noqa: SIM110 (Numba compiles no generator here)
         if not read(array, inputs[vector], currents[vector]):
             return False
     return True
@@ -51,9 +51,11 @@ def read(array: Array, inputs: Floats, currents: Floats) -> bool:
         currents[j] = 0
     for band in range(len(array.bands)):
         first_slot, run, lanes = array.bands[band, 0], array.bands[band, 1], array.bands[band, 2]
+        selected = spread(0)
         for k in range(run):
             slot = first_slot + k
             store(work.inputs, (k,), gather(inputs, array.row_of[slot]) * load(array.present, (slot,)))
+            selected = selected + load(work.inputs, (k,))
         for first in range(0, len(currents), array.tile_columns):
             columns = min(array.tile_columns, len(currents) - first)
             if not _solve_tile(array, first, columns, first_slot, run, lanes):
@@ -63,6 +65,19 @@ def read(array: Array, inputs: Floats, currents: Floats) -> bool:
                 reading = work.currents[j] - sense_loss(array.technology.sense, source, work.loads[j])
                 array.tile_currents[band, first + j] = reading
                 currents[first + j] += reading
+                technology = array.technology
+                power = work.currents[j] if technology.gate_driven else work.weighted[j]
+                steady = technology.steady_energy * (
+                    power + sense_power(technology.sense, source, work.loads[j])
+                )
+                lift = (work.weighted[j] + total(selected) * work.end_voltage[j]) / 2
+                terms = technology.gate_energy
+                gates = terms[0] * total(selected) + terms[1] * lift + terms[2] * work.currents[j]
+                array.tile_energies[band, first + j, 0], array.tile_energies[band, first + j, 1] = (
+                    steady,
+                    gates,
+                )
+                array.energy[0] += steady + gates
     return True
 
 
@@ -104,7 +119,7 @@ def _linearise(
     technology, work = array.technology, array.work
     largest, worst_residual, worst_load, steepest = technology.floor, ZERO, ZERO, spread(0)
     for j in range(columns):
-        column_current = residual = column_load = spread(0)
+        column_current = residual = column_load = weighted = spread(0)
         for k in range(run):
             slot = first_slot + k
             row = smaller(larger(load(work.row_voltage, (j, k)), technology.lowest), ONE)
@@ -127,6 +142,8 @@ def _linearise(
             residual = residual + larger(excess, ZERO - excess)
             column_current, column_load = column_current + current, column_load + slope
             steepest = larger(steepest, slope)
+            weighted = weighted + load(work.inputs, (k,)) * (line if technology.gate_driven else current)
+        work.weighted[j] = total(weighted)
         work.currents[j], work.loads[j] = total(column_current), total(column_load)
         if not np.isfinite(work.currents[j]):
             return np.float32(np.inf)

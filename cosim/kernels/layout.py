@@ -27,6 +27,8 @@ class Technology(NamedTuple):
     lowest: np.float32  # no node is below this, or above 1
     floor: np.float32  # the least current that an error is measured against
     tolerance: np.float32  # of the solver, as a share of the largest column current
+    steady_energy: float  # joules, of one unit of power for the time of a read
+    gate_energy: NDArray[np.float64]  # a selected cell's joules, per [1, sense line's voltage, current]
 
 
 class Workspace(NamedTuple):
@@ -46,6 +48,7 @@ class Workspace(NamedTuple):
     ports: Floats  # [column, 4, WIDTH], what a run shows to its neighbours
     currents: Floats  # [column]
     loads: Floats  # [column], the sum of its cells' slopes
+    weighted: Floats  # [column], the sum of input * current, or if gate-driven of input * line voltage
 
 
 class Array(NamedTuple):
@@ -57,6 +60,8 @@ class Array(NamedTuple):
     selected_terms: Floats  # [column, slot, term, WIDTH]
     leaking_terms: Floats
     tile_currents: Floats  # [row of tiles, column], from the last read
+    tile_energies: NDArray[np.float64]  # [row of tiles, column, 2]: its steady and gates' joules
+    energy: NDArray[np.float64]  # [1], joules of all reads
     work: Workspace
 
 
@@ -86,13 +91,18 @@ def lay_out(technology: Technology, shape: tuple[int, int], tile: tuple[int, int
         zeros(columns, slots, len(technology.selected.table)),
         zeros(columns, slots, len(technology.leaking.table) * technology.gate_driven),
         np.zeros((len(bands), columns), np.float32),
+        np.zeros((len(bands), columns, 2)),
+        np.zeros(1),
         _workspace(tile_columns, bands[0][1]),
     )
 
 
 def with_own_workspace(array: Array) -> Array:
     work = _workspace(array.tile_columns, int(array.bands[0, 1]))
-    return array._replace(work=work, tile_currents=np.zeros_like(array.tile_currents))
+    records = {
+        name: np.zeros_like(getattr(array, name)) for name in ("tile_currents", "tile_energies", "energy")
+    }
+    return array._replace(work=work, **records)
 
 
 def _workspace(columns: int, run: int) -> Workspace:
@@ -102,6 +112,7 @@ def _workspace(columns: int, run: int) -> Workspace:
         "ports": zeros(columns, 4),
         "end_voltage": np.zeros(columns, np.float32),
         "currents": np.zeros(columns, np.float32),
+        "weighted": np.zeros(columns, np.float32),
         "loads": np.zeros(columns, np.float32),
     }
     return Workspace(

@@ -14,9 +14,10 @@ class SenseTable(NamedTuple):
     current: Floats  # rising
     voltage: Floats  # of the sense node, never falling
     loss: Floats  # the current, less what the output stands for
+    power: Floats  # from the amplifier's supplies
 
 
-IDEAL_GROUND = SenseTable(*np.array([[0, 1], [0, 0], [0, 0]], np.float32))
+IDEAL_GROUND = SenseTable(*np.array([[0, 1], [0, 0], [0, 0], [0, 0]], np.float32))
 
 
 @routine
@@ -28,6 +29,11 @@ def sense_voltage(sense: SenseTable, source: np.float32, shunt: np.float32) -> n
 @routine
 def sense_loss(sense: SenseTable, source: np.float32, shunt: np.float32) -> np.float32:
     return _at_crossing(sense, sense.loss, source, shunt)
+
+
+@routine
+def sense_power(sense: SenseTable, source: np.float32, shunt: np.float32) -> np.float32:
+    return _at_crossing(sense, sense.power, source, shunt)
 
 
 @routine

@@ -6,8 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
+from cosim.calibration.gates import gate_table
+from cosim.calibration.probes import probe_values
 from cosim.calibration.states import StateMap
-from cosim.circuits.array import Tile, amperes_per_probe, array_deck, cut, input_volts
+from cosim.circuits.array import Tile, array_deck, cut, input_volts
+from cosim.circuits.metering import Metering
 from cosim.design import Crossbar
 from cosim.session import Session, silent
 from cosim.spice import LockStep, simulate
@@ -36,7 +39,7 @@ class IdealArray:
 
 
 class SpiceArray:
-    """ngspice, which loads the circuit for each batch of reads."""
+    """ngspice, which loads the circuit for each batch of reads. `energy` is all reads' joules so far."""
 
     def __init__(
         self, crossbar: Crossbar, states: StateMap, shape: tuple[int, int], session: Session
@@ -47,7 +50,8 @@ class SpiceArray:
             )
             raise crossbar.error("", message, "Use the fidelity 'calibrated'.")
         self._crossbar, self._state_of, self._session = crossbar, states, session
-        self._states = np.zeros(shape)
+        self._states, self.energy = np.zeros(shape), 0.0
+        self._gates = gate_table(crossbar, states) if crossbar.drive == "gates" else None
         places = list(cut(crossbar, shape))
         per_deck = max(1, CELLS_PER_DECK // self._states[places[0]].size)
         self._groups = [places[at : at + per_deck] for at in range(0, len(places), per_deck)]
@@ -59,15 +63,14 @@ class SpiceArray:
         batches = [slice(at, at + READS_PER_DECK) for at in range(0, len(inputs), READS_PER_DECK)]
         jobs = [(group, batch) for group in range(len(self._groups)) for batch in batches]
         answers = self._session.map(
-            "Reading in ngspice", lambda job: self._solve(job[0], inputs[job[1]]), jobs
+            "Reading in ngspice", lambda job: self._meter(job[0], inputs[job[1]]), jobs
         )
         currents = np.zeros((len(inputs), self._states.shape[1]))
-        for (group, batch), answer in zip(jobs, answers, strict=True):
+        for (group, batch), (answer, joules) in zip(jobs, answers, strict=True):
             columns = np.r_[*(columns for _, columns in self._groups[group])]
-            np.add.at(currents[batch], (slice(None), columns), answer)
-        return (
-            currents * amperes_per_probe(self._crossbar) / (self._crossbar.read * self._crossbar.device.g_max)
-        )
+            np.add.at(currents[batch].T, columns, answer.T)
+            self.energy += joules
+        return currents / (self._crossbar.read * self._crossbar.device.g_max)
 
     def _tiles(self, group: int, inputs: np.ndarray) -> list[Tile]:
         places = enumerate(self._groups[group])
@@ -75,11 +78,20 @@ class SpiceArray:
             Tile(f"t{at}", self._states[rows, columns], inputs[:, rows]) for at, (rows, columns) in places
         ]
 
-    def _solve(self, group: int, inputs: np.ndarray) -> np.ndarray:
-        """Probes[vector, column], with the group's tiles side by side."""
-        deck = array_deck("read", self._crossbar, self._tiles(group, inputs))
-        solution = simulate(deck)
-        return np.transpose([solution[probe] for probe in deck.probes])
+    def _meter(self, group: int, inputs: np.ndarray) -> tuple[np.ndarray, float]:
+        """Amperes[vector, column], with the group's tiles side by side, and the joules of all these reads."""
+        metering = Metering(self._crossbar, self._tiles(group, inputs))
+        values = self._solve(group, metering)
+        joules = metering.power(values).sum() * self._crossbar.read_time
+        if self._gates:
+            selected = sum(tile.inputs.sum() * tile.states.shape[1] for tile in metering.tiles)
+            volts, amperes = metering.summed_sense_voltage(values), metering.supply_current(values)
+            joules += self._gates.terms @ [selected, volts.sum(), amperes.sum()]
+        return metering.currents(values), float(joules)
+
+    def _solve(self, group: int, metering: Metering) -> np.ndarray:
+        """Values[vector, probe]."""
+        return probe_values(simulate(metering.added_to(array_deck("read", self._crossbar, metering.tiles))))
 
 
 class LockStepArray(SpiceArray):
@@ -97,15 +109,15 @@ class LockStepArray(SpiceArray):
         self._runs = []
         for group in range(len(self._groups)):
             tiles = self._tiles(group, np.zeros((1, shape[0])))
-            deck = array_deck("lockstep", crossbar, tiles, driven=True)
+            deck = Metering(crossbar, tiles).added_to(array_deck("lockstep", crossbar, tiles, driven=True))
             self._runs.append(
                 resources.enter_context(LockStep(deck, [s for tile in tiles for s in tile.sources]))
             )
 
-    def _solve(self, group: int, inputs: np.ndarray) -> np.ndarray:
-        tiles, volts = self._tiles(group, inputs), input_volts(self._crossbar)
+    def _solve(self, group: int, metering: Metering) -> np.ndarray:
+        tiles, volts = metering.tiles, input_volts(self._crossbar)
         answers = []
-        for step in range(len(inputs)):
+        for step in range(len(tiles[0].inputs)):
             values = [part for tile in tiles for part in (tile.inputs[step] * volts, tile.states.ravel())]
             answers.append(self._runs[group].solve(np.concatenate(values)))
         return np.array(answers)

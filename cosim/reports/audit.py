@@ -16,6 +16,7 @@ def audit_document(audit: Audit | None) -> dict[str, Any]:
             "rows": [read.rows.start, read.rows.stop - 1],
             "columns": [read.columns.start, read.columns.stop - 1],
             "error": read.error,
+            "energy_error": read.energy_error,
         }
         for read in audit.reads
     ]

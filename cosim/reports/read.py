@@ -10,7 +10,7 @@ from cosim.reports.report import Files, matrix_csv
 
 def read_document(result: ReadResult) -> dict[str, Any]:
     """All but the currents."""
-    measures = {"solve_seconds": result.solve_seconds, "audit_error": None}
+    measures = {"solve_seconds": result.solve_seconds, "read_energy": result.read_energy, "audit_error": None}
     measures |= result.audit.measures if result.audit else {}
     settings = {"passed": result.passed, "fidelity": result.fidelity, "seed": result.seed}
     return measures | settings | audit_document(result.audit)
@@ -19,9 +19,12 @@ def read_document(result: ReadResult) -> dict[str, Any]:
 def read_summary(result: ReadResult) -> str:
     seconds = format_quantity(result.solve_seconds, "s", 3)
     text = f"{len(result.currents):,} read(s) in {seconds} at the fidelity '{result.fidelity}'."
+    if result.read_energy is not None:
+        text += f" Energy: {format_quantity(result.read_energy, 'J', 3)} a read."
     if audit := result.audit:
         error, covered = format_quantity(audit.error, "%", 2), format_quantity(audit.coverage, "%", 3)
-        text += f" Audit: {error} from ngspice at worst, in {len(audit.reads)} read(s) over {covered} of the cells."
+        text += f" Audit: {error} from ngspice at worst, in {len(audit.reads)} read(s) over {covered} "
+        text += f"of the cells, and {format_quantity(audit.energy_error, '%', 2)} in energy."
     return text
 
 

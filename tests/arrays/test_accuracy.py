@@ -18,7 +18,7 @@ USERS_DEVICES = {
 
 
 def flat_deck_currents(conductances, inputs, drive, wire):
-    """The documented circuit, written out here without cosim's builders, its model lowering or its state map."""
+    """The documented circuit, written here without cosim's builders, model lowering or state map."""
     rows, columns = conductances.shape
     lines = ["* flat", ".options reltol=1e-6 gmin=1e-18", ".lib generic_process.lib tt", "Vdd vdd 0 1.8"]
     for i, x in enumerate(inputs):

@@ -50,7 +50,7 @@ def test_a_corrupted_state_map_fails_the_audit(own_cache, design_with, operands)
 def test_a_corrupted_amplifier_fails_the_audit(own_cache, design_with, operands):
     design = design_with("amplifier tia {\n}", array__sense="tia")
     cosim.calibrate(design)
-    corrupt(own_cache, "AmplifierTable", "corners", [[1], [1], [1.003]])
+    corrupt(own_cache, "AmplifierTable", "corners", [[1], [1], [1.003], [1]])
     assert not cosim.read_result(design, "array", *operands(design, (8, 4))).passed
 
 
