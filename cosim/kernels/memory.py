@@ -4,13 +4,16 @@ An update does, in this order: the gradient step, rounding to a level, noise, cl
 sample's decay.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from cosim.kernels.compiler import inlined, kernel, routine
 from cosim.kernels.lanes import Floats
 from cosim.kernels.noise import F, Stream, fill_gaussian, fill_rayleigh, next_keys, uniform
+
+if TYPE_CHECKING:
+    from cosim.design import Memory
 
 VANISHED = F(1e-30)  # a smaller weight becomes 0, since denormal numbers are slow
 
@@ -27,9 +30,40 @@ class TypedMemory(NamedTuple):
     noise: Floats  # [input], with a length that is a multiple of 32
 
 
+def typed_memory(block: "Memory", inputs: int, stream: Stream) -> TypedMemory:
+    """For weights[output, input]."""
+    return TypedMemory(
+        sigma=F(block.sigma),
+        rayleigh=block.sampler == "ford_jha",
+        idle_noise=F(block.noise_on == "all"),
+        gaps=F(block.states - 1 if block.states else 0),
+        retention=F(block.retention),
+        half_window=F(block.window / 2),
+        window_retention=F(block.retention_in_window if block.window else block.retention),
+        stream=stream,
+        noise=np.zeros(-(-inputs // 32) * 32, F),
+    )
+
+
 @inlined
 def _clipped(weight: np.float32) -> np.float32:
     return min(max(weight, F(-1)), F(1))
+
+
+@inlined
+def _position(memory: TypedMemory, weight: np.float32) -> np.float32:
+    """In gaps above -1, so that the levels are the whole numbers."""
+    return (weight + F(1)) * (memory.gaps / F(2))
+
+
+@inlined
+def _weight_at(memory: TypedMemory, level: np.float32) -> np.float32:
+    return level * (F(2) / memory.gaps) - F(1)
+
+
+@inlined
+def _kept(weight: np.float32, retention: np.float32) -> np.float32:
+    return weight * retention if abs(weight) > VANISHED else F(0)
 
 
 @routine
@@ -48,9 +82,9 @@ def update(memory: TypedMemory, weights: Floats, inputs: Floats, steps: Floats) 
         if memory.gaps:
             key, _ = next_keys(memory.stream)
             for i in range(len(row)):
-                position = (row[i] - step * inputs[i] + F(1)) * (memory.gaps / F(2))
+                position = _position(memory, row[i] - step * inputs[i])
                 level = np.floor(position) + F(position - np.floor(position) > uniform(key, i))
-                row[i] = _clipped(level * (F(2) / memory.gaps) - F(1)) if inputs[i] else row[i]
+                row[i] = _clipped(_weight_at(memory, level)) if inputs[i] else row[i]
             step = F(0)
         if memory.sigma:
             _draw(memory)
@@ -63,11 +97,12 @@ def update(memory: TypedMemory, weights: Floats, inputs: Floats, steps: Floats) 
 @kernel
 def store(memory: TypedMemory, weights: Floats, sigma: np.float32) -> None:
     """Writes every weight once: to the nearest level, and then with noise."""
-    for row in weights:
+    for j in range(len(weights)):
+        row = weights[j]
         _draw(memory)
         for i in range(len(row)):
             if memory.gaps:
-                row[i] = np.rint((row[i] + F(1)) * (memory.gaps / F(2))) * (F(2) / memory.gaps) - F(1)
+                row[i] = _weight_at(memory, np.rint(_position(memory, row[i])))
             row[i] = _clipped(row[i] + sigma * memory.noise[i])
 
 
@@ -76,9 +111,22 @@ def decay(memory: TypedMemory, weights: Floats) -> None:
     """Lets one sample's time pass."""
     if memory.retention == memory.window_retention == 1:
         return
-    for row in weights:
-        for i in range(len(row)):
-            position = (row[i] + F(1)) * (memory.gaps / F(2))
-            inside = abs(position - np.rint(position)) <= memory.half_window
-            kept = row[i] * (memory.window_retention if inside else memory.retention)
-            row[i] = kept if abs(kept) > VANISHED else F(0)
+    for j in range(len(weights)):
+        row = weights[j]  # Iterating over `weights` would hide that a row is contiguous.
+        if memory.half_window:
+            for i in range(len(row)):
+                position = _position(memory, row[i])
+                inside = abs(position - np.rint(position)) <= memory.half_window
+                row[i] = _kept(row[i], memory.window_retention if inside else memory.retention)
+        else:
+            for i in range(len(row)):
+                row[i] = _kept(row[i], memory.retention)
+
+
+@kernel
+def record_decay(memory: TypedMemory, history: Floats) -> None:
+    """Fills history[sample, weight] from its first row."""
+    for sample in range(1, len(history)):
+        for i in range(history.shape[1]):
+            history[sample, i] = history[sample - 1, i]
+        decay(memory, history[sample : sample + 1])

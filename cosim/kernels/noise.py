@@ -1,7 +1,8 @@
 """Random numbers that a kernel draws a whole vector of at a time.
 
 A stream is one 64-bit counter. Each vector takes a fresh key from it (SplitMix64), and element i is a hash of
-i and that key, so there is no recurrence to keep the compiler from using the vector registers.
+i and that key, so there is no recurrence to keep the compiler from using the vector registers. The
+work is cut into short passes, because a processor overlaps the iterations of a short loop only.
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ F, U32, U64 = np.float32, np.uint32, np.uint64
 
 
 def new_stream(*seeds: int) -> Stream:
-    return np.random.SeedSequence(seeds).generate_state(1, np.uint64)
+    return np.asarray(np.random.SeedSequence(seeds).generate_state(1, U64), U64)
 
 
 @inlined
@@ -43,17 +44,31 @@ def uniform(key: np.uint32, index: int) -> np.float32:
 
 
 @inlined
-def _radius(bits: np.uint32) -> np.float32:
-    """sqrt(-2 ln u) for a uniform u from the top 31 bits, with the sign of the lowest. It reaches 6.66."""
-    pattern = F((F(np.int32(bits >> U32(1))) + F(0.5)) * F(2.0**-31)).view(np.int32)
-    # u = 2^exponent * m with m in [0.707, 1.414), and ln m = 2 atanh((m - 1) / (m + 1)).
-    exponent = np.int32(np.int32(pattern - np.int32(0x3F3504F3)) >> np.int32(23))
-    m = np.int32(pattern - np.int32(exponent << np.int32(23))).view(F)
-    s = (m - F(1)) / (m + F(1))
-    q = s * s
-    square = F(exponent) * F(-2 * np.log(2)) - s * (F(4) + q * (F(4 / 3) + q * (F(4 / 5) + q * F(4 / 7))))
-    radius = np.sqrt(square)
-    return radius if bits & U32(1) else -radius
+def _fill_integers(key: np.uint32, numbers: Floats) -> None:
+    """Uniform in [-2^31, 2^31]."""
+    for i in range(len(numbers)):
+        numbers[i] = np.int32(_bits(key, i))
+
+
+@inlined
+def _fill_squares(key: np.uint32, numbers: Floats) -> None:
+    """-2 ln u for a uniform u of 31 bits, with a random sign. Its root reaches 6.66."""
+    _fill_integers(key, numbers)
+    for i in range(len(numbers)):
+        pattern = F(abs(numbers[i]) + F(0.5)).view(np.int32)
+        # u = 2^(exponent - 31) m with m in [0.707, 1.414), and ln m = 2 atanh((m - 1) / (m + 1)).
+        offset = np.int32(pattern - np.int32(0x3F3504F3 + (31 << 23)))
+        exponent = np.int32(offset >> np.int32(23))
+        m = np.int32(np.int32(offset & np.int32(0x7FFFFF)) + np.int32(0x3F3504F3)).view(F)
+        s = (m - F(1)) / (m + F(1))
+        q = s * s
+        square = F(exponent) * F(-2 * np.log(2)) - s * (F(4) + q * (F(4 / 3) + q * (F(4 / 5) + q * F(4 / 7))))
+        numbers[i] = np.copysign(square, numbers[i])
+
+
+@inlined
+def _signed_root(square: np.float32) -> np.float32:
+    return np.copysign(np.sqrt(abs(square)), square)
 
 
 @kernel
@@ -61,20 +76,22 @@ def fill_gaussian(stream: Stream, noise: Floats) -> None:
     """Standard normal numbers by the Box-Muller transform. The length is even."""
     radius_key, angle_key = next_keys(stream)
     first, second = noise[: len(noise) // 2], noise[len(noise) // 2 :]
+    _fill_squares(radius_key, first)
+    _fill_integers(angle_key, second)
     for i in range(len(first)):
-        radius = _radius(_bits(radius_key, i))
-        # The radius has a sign, so half a turn is enough. These are the series of half that angle.
-        t = F(np.int32(_bits(angle_key, i))) * F(np.pi / 4 * 2.0**-31)
+        # The radius has a sign, so half a turn is enough. Both polynomials are within 2e-6 on it.
+        radius, t = _signed_root(first[i]), second[i] * F(2.0**-31)
         q = t * t
-        sine = t * (F(1) + q * (F(-1 / 6) + q * (F(1 / 120) + q * F(-1 / 5040))))
-        cosine = F(1) + q * (F(-1 / 2) + q * (F(1 / 24) + q * (F(-1 / 720) + q * F(1 / 40320))))
-        first[i] = radius * (F(1) - F(2) * sine * sine)
-        second[i] = radius * (F(2) * sine * cosine)
+        first[i] = radius * (
+            F(1.0) + q * (F(-1.2336982) + q * (F(0.2536507) + q * (F(-0.0208106) + q * F(0.0008582))))
+        )
+        second[i] = radius * t * (F(1.5707951) + q * (F(-0.6459258) + q * (F(0.0795003) + q * F(-0.0043708))))
 
 
 @kernel
 def fill_rayleigh(stream: Stream, noise: Floats) -> None:
     """Ford and Jha's Eq. 2: a Rayleigh size with a random sign, whose deviation is sqrt(2)."""
     key, _ = next_keys(stream)
+    _fill_squares(key, noise)
     for i in range(len(noise)):
-        noise[i] = _radius(_bits(key, i))
+        noise[i] = _signed_root(noise[i])
