@@ -8,6 +8,7 @@ from cosim.benches.amplifier import plan_amplifier_ac
 from cosim.benches.column import plan_column
 from cosim.benches.device_storage import plan_read_disturb, plan_retention
 from cosim.benches.device_writes import plan_iv_loop, plan_pulse_train
+from cosim.benches.memory import plan_weight_decay, plan_write_noise
 from cosim.benches.neuron import plan_firing, plan_threshold
 from cosim.benches.plan import Plan
 from cosim.benches.stimulus import plan_stimulus
@@ -26,6 +27,8 @@ PLANNERS: dict[str, Callable[[Any, Any, Variation], Plan]] = {
     "firing": plan_firing,
     "column": plan_column,
     "stimulus": plan_stimulus,
+    "write_noise": plan_write_noise,
+    "weight_decay": plan_weight_decay,
 }
 
 

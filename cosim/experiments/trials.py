@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from cosim.benches.plan import Panel
 from cosim.design import Check, Design, Experiment
 from cosim.errors import InputError, SimulatorError
 from cosim.experiments.result import Verdict
@@ -17,6 +18,7 @@ from cosim.experiments.run import run_experiment
 from cosim.session import Session
 
 CURVE_POINTS = 200
+MOST_RUNS_WITH_PANELS = 2000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Run:
     audit: Sequence[Verdict] = ()
     curve: np.ndarray | None = None  # [scoring, 2]: samples and accuracy
     error: InputError | SimulatorError | None = None
+    panels: Sequence[Panel] = ()  # of a bench without decks, since ngspice's waveforms are too large to keep
 
     @property
     def deck(self) -> Path | None:
@@ -66,13 +69,14 @@ def run_jobs(stage: str, jobs: Sequence[Job], session: Session) -> list[Run]:
             raise CancelledError
 
     inner = replace(session, jobs=max(1, session.jobs // max(1, len(jobs))), progress=stop_when_told)
+    few = len(jobs) <= MOST_RUNS_WITH_PANELS
     try:
-        return session.map(stage, lambda job: _run(job, replace(inner, audit=job.audit)), jobs)
+        return session.map(stage, lambda job: _run(job, replace(inner, audit=job.audit), few), jobs)
     finally:
         stopped.set()  # After Ctrl-C, a long run that is under way ends at its next report of progress.
 
 
-def _run(job: Job, session: Session) -> Run:
+def _run(job: Job, session: Session, keep_panels: bool) -> Run:
     seeded: dict[str, Any] = {"seed": job.seed}
     try:
         result = run_experiment(job.design, replace(job.experiment, **seeded), session)
@@ -80,4 +84,5 @@ def _run(job: Job, session: Session) -> Run:
         return Run(job.seed, error=type(error)(*error.args))  # A copy, without the frames and their arrays.
     if (curve := getattr(result, "curve", None)) is not None:
         curve = curve[np.linspace(0, len(curve) - 1, min(len(curve), CURVE_POINTS)).round().astype(int)]
-    return Run(job.seed, dict(result.measures), result.audit_verdicts, curve)
+    panels = getattr(result, "panels", ()) if keep_panels and not getattr(result, "decks", ()) else ()
+    return Run(job.seed, dict(result.measures), result.audit_verdicts, curve, panels=panels)

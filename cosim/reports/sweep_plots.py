@@ -1,4 +1,4 @@
-"""A sweep's plots: measures against the varied keys, corners, histograms and learning curves."""
+"""A sweep's plots: measures against the varied keys, corners, histograms and overlaid curves."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -10,17 +10,15 @@ import numpy as np
 from cosim.design import Check
 from cosim.design.sweep import Axis
 from cosim.reports.datasheet import Sheet
+from cosim.reports.overlays import COLOURS, LIMIT_STYLE, MOST_LINES, overlays
 from cosim.reports.plotting import label_axis, panels, png
 from cosim.reports.points import place
 from cosim.reports.series import Series
 
 PANELS_PER_FIGURE = 12
 MOST_FIGURES = 4  # of one kind
-MOST_LINES = 9
 FEWEST_FOR_HISTOGRAM = 10
-COLOURS = ("C0", "C1", "C2", "C4", "C5", "C6", "C7", "C8", "C9")  # red is for limits
-MARKERS = "os^DvP*Xh"
-LIMIT_STYLE = {"color": "C3", "linestyle": "--", "linewidth": 1.2}
+MARKERS = "os^DvP*Xh<"
 
 Item = TypeVar("Item")
 
@@ -44,12 +42,9 @@ def sweep_plots(sheet: Sheet) -> Iterator[tuple[str, bytes]]:
         yield from _figures(
             "histograms", f"{sweep.name}: {sweep.trials:,} trials", series, partial(_histogram, sheet)
         )
-    groups = []
-    for column in range(len(sweep.of)):
-        curves = [trials for trials in grid if any(point.runs[column].curve is not None for point in trials)]
-        groups += [(column, curves[at : at + MOST_LINES]) for at in range(0, len(curves), MOST_LINES)]
-    spread = ": mean and range of the trials" * (sweep.trials > 1)
-    yield from _figures("curves", sweep.name + spread, groups, partial(_curves, sheet))
+    curves = list(overlays(sheet))
+    spread = ": mean and range of the trials" * any(each.shows_range for each in curves)
+    yield from _figures("curves", sweep.name + spread, curves, lambda plot, overlay: overlay.draw(plot))
 
 
 def _wants_log(values: np.ndarray) -> bool:
@@ -186,19 +181,3 @@ def _histogram(sheet: Sheet, plot: Any, series: Series) -> None:
     plot.locator_params("y", integer=True)
     label_axis(plot.xaxis, series.name, series.unit)
     label_axis(plot.yaxis, "Trials" if len(grid) <= MOST_LINES else "Points, at all conditions")
-
-
-def _curves(sheet: Sheet, plot: Any, group: tuple[int, Sequence[Any]]) -> None:
-    column, conditions = group
-    for trials, colour in zip(conditions, COLOURS, strict=False):
-        curves = [point.runs[column].curve for point in trials if point.runs[column].curve is not None]
-        samples = curves[0][:, 0]
-        accuracy = np.array([np.interp(samples, *curve.T) for curve in curves])
-        marker, label = "o" * (len(samples) < 30), sheet.where(trials[0], False)
-        plot.plot(samples, accuracy.mean(0), color=colour, marker=marker, markersize=3.5, label=label)
-        plot.fill_between(samples, accuracy.min(0), accuracy.max(0), color=colour, alpha=0.18, linewidth=0)
-    plot.set(title=conditions[0][0].members[column].name, xlim=(0, None))
-    plot.xaxis.set_major_formatter("{x:,.0f}")
-    plot.locator_params("x", nbins=5, integer=True)
-    label_axis(plot.xaxis, "Training samples")
-    label_axis(plot.yaxis, "Test accuracy", "%")

@@ -4,6 +4,7 @@ from cosim.design.benches.amplifier import AmplifierAc
 from cosim.design.benches.column import Column
 from cosim.design.benches.device_storage import ReadDisturb, Retention
 from cosim.design.benches.device_writes import IvLoop, PulseTrain
+from cosim.design.benches.memory import WeightDecay, WriteNoise
 from cosim.design.benches.neuron import Firing, Threshold
 from cosim.design.benches.stimulus import OwnStimulus
 from cosim.design.benches.test import BenchTest
@@ -19,4 +20,6 @@ TESTS: tuple[type[BenchTest], ...] = (
     Firing,
     Column,
     OwnStimulus,
+    WriteNoise,
+    WeightDecay,
 )
