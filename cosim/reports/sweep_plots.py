@@ -6,6 +6,7 @@ from itertools import islice, product
 from typing import Any, TypeVar
 
 import numpy as np
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from cosim.design import Check
 from cosim.design.sweep import Axis
@@ -45,6 +46,15 @@ def sweep_plots(sheet: Sheet) -> Iterator[tuple[str, bytes]]:
     curves = list(overlays(sheet))
     spread = ": mean and range of the trials" * any(each.shows_range for each in curves)
     yield from _figures("curves", sweep.name + spread, curves, lambda plot, overlay: overlay.draw(plot))
+
+
+def log_scale_x(plot: Any, ratio: float) -> None:
+    """For values that span this ratio. A narrow range gets ticks at 1, 2 and 5, which do not collide."""
+    plot.set_xscale("log")
+    if ratio < 100:
+        plot.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        plot.xaxis.set_major_formatter("{x:g}")
+        plot.xaxis.set_minor_formatter(NullFormatter())
 
 
 def _wants_log(values: np.ndarray) -> bool:
@@ -147,7 +157,7 @@ def _label_keys(plot: Any, axis: Axis, x: np.ndarray | None, moving: Sequence[st
     if x is not None:
         steps = np.diff(np.sort(x))
         if x.min() > 0 and x.max() >= 10 * x.min() and steps[-1] > 3 * steps[0]:
-            plot.set_xscale("log")
+            log_scale_x(plot, x.max() / x.min())
         else:
             plot.locator_params("x", nbins=6)
         label_axis(plot.xaxis, axis.targets[0], axis.rows[0][0].unit)

@@ -98,8 +98,9 @@ class ToleranceReport(Report[ToleranceResult]):
 
     def _plot(self) -> bytes:
         """Each requirement's measure at every value that was tried."""
+        from cosim.reports.overlays import LIMIT_STYLE
         from cosim.reports.plotting import label_axis, panels, png
-        from cosim.reports.sweep_plots import LIMIT_STYLE, PANELS_PER_FIGURE
+        from cosim.reports.sweep_plots import PANELS_PER_FIGURE, log_scale_x
 
         result, block, finding = self.result, self.result.experiment, self.result.finding
         criteria = block.criteria(block.of)[:PANELS_PER_FIGURE]
@@ -119,7 +120,7 @@ class ToleranceReport(Report[ToleranceResult]):
                 plot.axvspan(low, high, color="C2", alpha=0.2, linewidth=0, label="interval")
                 plot.axvline(finding.limit, color="C2", linewidth=1.2, label="limit")
             if result.scale.log and result.scale.low > 0:
-                plot.set_xscale("log")
+                log_scale_x(plot, result.scale.high / result.scale.low)
             else:
                 plot.locator_params("x", nbins=6)
             label_axis(plot.xaxis, block.find, block.unit)
