@@ -1,10 +1,13 @@
 """A memory device as the rest of cosim sees it: its states, and three SPICE subcircuits."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 # Above zero only once a transient is under way. `time` will not do: a `dc` sweep sets it to the swept value.
 CLOCK = "v_transient node_transient 0 dc 0 pwl(0 0 1 1)"
+# Each function's straight continuation beyond 1e34. ngspice limits exp itself.
+_TAILS = {"sinh": "SINH(80)*(x-sgn(x)*79)", "cosh": "COSH(80)*(abs(x)-79)"}
 
 
 @dataclass(frozen=True)
@@ -58,3 +61,26 @@ def integrator(index: int, rate: str) -> list[str]:
         f"c_state{index} {held} 0 1 ic={{state{index}}}",
         f"b_state{index} 0 {held} i={{(pinned+v(node_transient)>0) ? {rate} : state{index}-v({held})}}",
     ]
+
+
+def recoverable(subcircuit: str) -> str:
+    """A `dynamic` subcircuit whose functions cannot overflow.
+
+    Abrupt switching throws an iteration far out, and ngspice retries with a shorter step only if the model
+    can still be evaluated there.
+    """
+    parts, enclosing, used = [], [], {}
+    for part in re.split(r"(\b\w+\(|[()])", subcircuit):
+        if part.endswith("("):
+            enclosing.append(part[:-1] in _TAILS)
+            if enclosing[-1]:  # ngspice finds a function after `?` or `:` only in parentheses.
+                used[part[:-1]], part = _TAILS[part[:-1]], f"(finite_{part}"
+        elif part == ")" and enclosing.pop():
+            part = "))"
+        parts.append(part)
+    definitions = (
+        f"* {name}, continued as a straight line where it would overflow\n"
+        f".func finite_{name}(x) {{((abs(x)<80) ? {name.upper()}(x) : ({tail}))}}\n"
+        for name, tail in used.items()
+    )
+    return "".join([*definitions, *parts])

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from cosim.errors import suggestion
-from cosim.models.device import CLOCK, DeviceModel, State, integrator
+from cosim.models.device import CLOCK, DeviceModel, State, integrator, recoverable
 from cosim.models.spice.definitions import Scope, read_definitions
 from cosim.models.spice.elements import Element, combine
 from cosim.models.spice.expressions import Token, expression_text
@@ -74,7 +74,7 @@ def _lower(
         gated=len(terminals) == 3,
         states=states,
         assumed=(),
-        dynamic=dynamic.text(name, terminals, starts | {"pinned": 0}, integrators),
+        dynamic=recoverable(dynamic.text(name, terminals, starts | {"pinned": 0}, integrators)),
         frozen=frozen.text(name, terminals, starts, []),
         driven=None if aliases else driven.text(name, terminals + state_ports, {}, []),
         parameters=flat.parameters,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from cosim.models.device import CLOCK, DeviceModel, integrator
+from cosim.models.device import CLOCK, DeviceModel, integrator, recoverable
 from cosim.models.veriloga.branches import Source, by_node, with_values
 from cosim.models.veriloga.declarations import GROUND
 from cosim.models.veriloga.elaborate import Equations
@@ -15,7 +15,7 @@ _TERMINALS = ("top", "bottom", "gate")
 _TYPICAL = {"temperature": 27, "potential": 0.37, "flow": 1e-5}
 _NGSPICE_WORDS = """e pi m v i time temp temper hertz log pow pwr min max sqr sgn int nint u u2 uramp pwl
 ddt arctan ternary_fcn gauss agauss unif aunif limit defined not and or div mod params pinned gnd table value
-poly dc ac ic"""
+poly dc ac ic finite_sinh finite_cosh"""
 _RESERVED = {*FUNCTIONS, *_TERMINALS, *_NGSPICE_WORDS.split()}
 
 
@@ -38,8 +38,8 @@ def lower(equations: Equations) -> DeviceModel:
         gated=len(ports) == 3,
         states=equations.states,
         assumed=equations.assumed,
-        dynamic=subcircuit(
-            ports, starts | {"pinned": 0} | parameters, _body(equations, renamed, equations.rates)
+        dynamic=recoverable(
+            subcircuit(ports, starts | {"pinned": 0} | parameters, _body(equations, renamed, equations.rates))
         ),
         frozen=subcircuit(ports, starts, _body(equations, equations.parameters | held, [])),
         driven=subcircuit(ports + state_ports, {}, _body(equations, equations.parameters, [])),
