@@ -6,6 +6,7 @@ import re
 import pytest
 
 import cosim
+from cosim.errors import InputError, SimulatorError
 
 # The device is 20 uS, so this is an RC of 1 us.
 RC = """\
@@ -162,3 +163,55 @@ CLEAN = RC + lines("tran 10n 5u", list(TRANSIENT)[:6])
 )
 def test_a_file_as_people_save_it(measure, saved):
     assert measure("ohmic", FULL, spice=saved) == measure("ohmic", FULL, spice=CLEAN)
+
+
+def train(period):
+    """100 pulses of 1.2 V, with an area of 25 ns each."""
+    shape = ((10e-9, 0), (15e-9, 1.2), (35e-9, 1.2), (40e-9, 0))
+    return " ".join(f"{pulse * period + at:.12g} {volts}" for pulse in range(100) for at, volts in shape)
+
+
+@pytest.mark.parametrize(
+    ("waveform", "stop", "area"),
+    [
+        (f"pwl(0 0 {train(61e-9)})", 0.49, 100 * 1.2 * 25e-9),  # ngspice alone applies 17 of them
+        ("pwl(0 0 2m 0 2.000005m 1.2 2.000025m 1.2 2.00003m 0 4.9m 0) r=0", 0.49, 100 * 1.2 * 25e-9),  # and 1
+        ("pwl(0 0 1u 0 2u 0.2 3u 0) r=1u td=1u", 10e-6, 4 * 0.2e-6),
+        ("pwl(0 0 1u 0.4) r=0", 10e-6, 10 * 0.2e-6),
+    ],
+    ids=["then a wait", "repeated", "delayed", "sawtooth"],
+)
+def test_no_corner_of_a_pwl_is_lost(measure, waveform, stop, area):
+    spice = f"Vg gate 0 {waveform}\nVt top 0 0.1\nVb bottom 0 0\n.tran {stop / 100} {stop}\n"
+    spice += ".measure tran area integ v(gate)\n"
+    found = measure("oxram", "", spice=spice, oxram__model="gated_rram")
+    assert found["area"] == pytest.approx(area, rel=1e-3)
+
+
+def test_a_transient_that_skips_a_corner_gives_no_result(measure, monkeypatch):
+    monkeypatch.setattr("cosim.benches.stimulus.pacers", lambda phases: [])
+    spice = f"Vg gate 0 pwl(0 0 {train(61e-9)})\nVt top 0 0.1\nVb bottom 0 0\n.tran 4.9m 0.49\n"
+    monkeypatch.setattr("cosim.benches.stimulus.MERGED", 1e3)
+    with pytest.raises(SimulatorError, match="stepped over"):
+        measure("oxram", "", spice=spice + ".measure tran peak max v(gate)\n", oxram__model="gated_rram")
+
+
+@pytest.mark.parametrize(
+    ("waveform", "message"),
+    [
+        ("pwl(0 0 2n 1 1n 0)", "times that rise"),
+        ("pwl(0 0 2n)", "TIME VALUE"),
+        ("pwl(0 0 1u 1 2u 0) r=0.5u", "one of the waveform's times"),
+        ("pwl(0 0 1p 1 2p 0) r=0", "at most 2,000 times"),
+    ],
+)
+def test_a_pwl_that_cannot_be_applied_is_refused(bench, waveform, message):
+    spice = f"Vin top 0 {waveform}\nVb bottom 0 0\n.tran 1u 10u\n.measure tran peak max v(top)\n"
+    with pytest.raises(InputError, match=f"own.cir:1:.*{message}"):
+        bench("ohmic", "", spice=spice)
+
+
+def test_a_filament_that_switches_abruptly_converges(measure):
+    spice = "Vin in 0 pulse(0.1 3.3 1u 1n 1n 1u)\nR1 in top 2k\nVb bottom 0 0\n.tran 10n 3u\n"
+    found = measure("oxram", "", spice=spice + ".measure tran after find i(Vb) at=3u\n")
+    assert found["after"] > 20e-6 * 0.1

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from textwrap import wrap
 
-from cosim.models.spice.analyses import Analysis, read_analysis, spell_out_pulses
+from cosim.models.spice.analyses import MAX_CORNERS, Analysis, read_analysis, spell_out
 from cosim.models.spice.definitions import Formula
 from cosim.models.spice.elements import Element, read_element
 from cosim.models.spice.environment import Environment, Symbols, is_live
@@ -13,7 +13,6 @@ from cosim.models.spice.fragment import Fragment
 from cosim.models.spice.measures import STATISTICS, Measurement, Probe
 from cosim.models.spice.statements import Statement
 
-MAX_CORNERS = 200_000
 # ngspice compares a position with points that carry rounding, so it is moved by this share of the range.
 SLACK = 1e-10
 
@@ -30,7 +29,10 @@ class MeasureLine:
 
 @dataclass
 class Stimulus:
-    """`readers` has a source for each probe, whose first node carries it. `marks` are the windows' ends."""
+    """`readers` has a source for each probe, whose first node carries it.
+
+    A transient must stop at each of `marks`: the waveforms' corners and the windows' ends.
+    """
 
     analysis: Analysis
     elements: list[Element]
@@ -58,13 +60,6 @@ class Stimulus:
         if computed := dict.fromkeys(probe.expression for probe in self.probes if not _is_direct(probe)):
             lines += ["", "* Probes that ngspice cannot measure directly"]
             lines += [self.readers[expression].text() for expression in computed]
-        if self.marks and self.analysis.kind == "tran":
-            corners = " ".join(f"{number_text(mark)} 0" for mark in sorted({0.0, *self.marks}))
-            lines += [
-                "",
-                "* Puts a time point on each end of a window",
-                f"vbench_marks bench_marks 0 pwl({corners})",
-            ]
         lines += ["", "* The measures. Positions are moved by a hair, so that rounding loses no point."]
         return lines + [measure.text for measure in self.measures]
 
@@ -78,10 +73,10 @@ def resolve_fragment(fragment: Fragment, values: Mapping[str, float]) -> Stimulu
     elements = [read_element(line, environment) for line in fragment.elements]
     probes = dict.fromkeys(probe for measure in fragment.measures for probe in measure.probes)
     stimulus = Stimulus(analysis, elements, environment, list(probes))
-    numbers = 0
+    corners = 0
     for element in stimulus.elements:
-        spell_out_pulses(element, analysis, environment)
-        if (numbers := numbers + len(element.fields)) > 2 * MAX_CORNERS:
+        stimulus.marks.update(spell_out(element, analysis, environment))
+        if (corners := corners + len(element.fields) // 2) > MAX_CORNERS:
             raise element.statement.error(f"the waveforms have more than {MAX_CORNERS:,} corners together")
     for measure in fragment.measures:
         for probe in measure.probes:
