@@ -9,6 +9,7 @@ from cosim.errors import InputError
 
 # When all else fails, ngspice calls the end of a short transient the operating point, settled or not.
 NO_TRANSIENT_FALLBACK = "optran 1 1 1 0 0 0"
+ONE_THREAD = "set num_threads=1"
 PHASES_IN_DEGREES = "set units=degrees"
 LONGEST_PRINTED_SWEEP = 100
 PROBES_PER_LINE = 4
@@ -111,6 +112,8 @@ class Deck:
         """`NAME.cir` and its includes, for `ngspice -b NAME.cir`, which exits 1 if the analysis fails."""
         control = [
             ".control",
+            "* On a busy machine, ngspice's threads wait for each other.",
+            ONE_THREAD,
             "* Fail rather than take an unsettled transient for the operating point.",
             NO_TRANSIENT_FALLBACK,
             *[PHASES_IN_DEGREES] * bool(self.measures),
@@ -137,8 +140,11 @@ class Deck:
         return [" ".join([command, *self.probes[at : at + PROBES_PER_LINE]]) for at in starts]
 
 
-def deck_files(decks: Iterable[Deck]) -> dict[str, str]:
-    """The files of several decks, for one folder. An include that clashes gets its deck's name in front."""
+def deck_files(decks: Iterable[Deck], prefix: str = "") -> dict[str, str]:
+    """The files of several decks, for one folder. They share each include that is the same.
+
+    An include gets `prefix` in front of its name or, if it then clashes, its deck's name.
+    """
     decks = list(decks)
     files: dict[str, str] = {}
     # By lower-case name, since some file systems ignore case. No include may take a deck's name.
@@ -146,15 +152,17 @@ def deck_files(decks: Iterable[Deck]) -> dict[str, str]:
     if len(taken) < len(decks):
         raise ValueError("Two decks have the same name.")
     for deck in decks:
+        for name in deck.includes if prefix else ():
+            deck = _with_renamed(deck, name, prefix + name)
         while clashes := [file for file in deck.includes.items() if taken.get(file[0].lower(), file) != file]:
-            deck = _with_renamed(deck, clashes[0][0])
+            name = clashes[0][0]
+            deck = _with_renamed(deck, name, f"{deck.name}_{name.removeprefix(prefix)}")
         taken |= {name.lower(): (name, text) for name, text in deck.includes.items()}
         files |= deck.files()
     return files
 
 
-def _with_renamed(deck: Deck, include: str) -> Deck:
-    renamed = f"{deck.name}_{include}"
+def _with_renamed(deck: Deck, include: str, renamed: str) -> Deck:
     while renamed in deck.includes:
         renamed = f"_{renamed}"
     line = re.compile(rf"^\.include {re.escape(include)}$", re.MULTILINE)

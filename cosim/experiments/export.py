@@ -1,7 +1,6 @@
 """The deck of a block, for a designer to read and run."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from cosim.benches import plan_bench
 from cosim.calibration.crossbar import needed_range
 from cosim.calibration.states import state_map
 from cosim.circuits.array import Tile, array_deck, cut
-from cosim.circuits.deck import Deck, _with_renamed, deck_files
+from cosim.circuits.deck import Deck, deck_files
 from cosim.design import Bench, Block, Crossbar, Design, Perceptron, Train
 from cosim.errors import InputError
 from cosim.experiments.images import images_of
@@ -34,8 +33,8 @@ def block_decks(design: Design, block: Block, conductances: Any = None, inputs: 
 
 
 def export_files(decks: Sequence[Deck]) -> dict[str, str]:
-    """Each include is named after its deck, so that the decks of several blocks can share a folder."""
-    return deck_files(reduce(_with_renamed, deck.includes, deck) for deck in decks)
+    """Each include is named after the block, so that the decks of several blocks can share a folder."""
+    return deck_files(decks, prefix=f"{decks[0].name}_")
 
 
 def _network_deck(design: Design, block: Crossbar | Perceptron | Train) -> Deck:

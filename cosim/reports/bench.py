@@ -1,6 +1,9 @@
 """A bench's waveform plots, decks and rawfiles."""
 
+from typing import Any
+
 from cosim.circuits.deck import deck_files
+from cosim.design import Device
 from cosim.experiments.bench import BenchResult
 from cosim.reports.rawfile import rawfile
 from cosim.reports.report import Files, Report
@@ -9,6 +12,13 @@ STYLES = {"line": "-", "dashed": "--", "points": "o"}
 
 
 class BenchReport(Report[BenchResult]):
+    def document(self) -> dict[str, Any]:
+        """`assumed` has the parameters that the device's model marks so, and that the design leaves."""
+        subject = self.result.experiment.of
+        device = getattr(subject, "device", subject)
+        assumed = {device.name: list(device.compile().assumed)} if isinstance(device, Device) else {}
+        return super().document() | {"assumed": assumed}
+
     def files(self) -> Files:
         files: Files = {"waveforms.png": self._waveforms()} if self.result.panels else {}
         files.update(deck_files(self.result.decks))

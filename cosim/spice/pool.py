@@ -14,7 +14,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from cosim.circuits.deck import NO_TRANSIENT_FALLBACK, Deck
+from cosim.circuits.deck import NO_TRANSIENT_FALLBACK, ONE_THREAD, Deck
 from cosim.errors import SimulatorError
 from cosim.spice.failures import Failure, relevant_lines
 from cosim.spice.library import find_library, install_command
@@ -24,7 +24,7 @@ START_SECONDS = 120
 MOST_RUNS = 500
 MOST_TEXT = 5_000_000
 # ngspice runs only the first start-up file that it finds, so ours keeps the user's from running.
-START_UP_FILE = f"* cosim\nset num_threads=1\nset no_mem_check\n{NO_TRANSIENT_FALLBACK}\n"
+START_UP_FILE = f"* cosim\n{ONE_THREAD}\nset no_mem_check\n{NO_TRANSIENT_FALLBACK}\n"
 
 
 class Worker:

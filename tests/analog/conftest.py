@@ -21,11 +21,8 @@ def measure():
 
 
 @pytest.fixture
-def run_exported(tmp_path, monkeypatch):
+def run_exported(tmp_path):
     """Run a bench's decks in plain ngspice, and count the rawfiles."""
-    monkeypatch.setenv(
-        "OMP_WAIT_POLICY", "passive"
-    )  # On a busy machine, ngspice's threads starve each other.
 
     def run(block, test):
         for deck in plan_bench(Bench(of=block, test=test)).decks:

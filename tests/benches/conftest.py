@@ -55,7 +55,6 @@ def ngspice():
     """Runs a deck in plain ngspice, in its own folder, and gives what it prints."""
 
     def run(deck):
-        (deck.parent / ".spiceinit").write_text("set num_threads=1\n")
         command = ["ngspice", "-b", deck.name]
         done = subprocess.run(command, cwd=deck.parent, capture_output=True, text=True, timeout=120)
         assert done.returncode == 0 and "rror" not in done.stderr, done.stdout + done.stderr

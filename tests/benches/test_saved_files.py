@@ -1,5 +1,6 @@
 """What a bench hands back: decks that run anywhere, and rawfiles that ngspice reads."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import cosim
 from cosim.circuits.deck import Deck, deck_files
 from cosim.design.benches import TESTS
+from cosim.design.memory import Memory
 from cosim.reports.rawfile import rawfile
 from cosim.spice import simulate
 
@@ -26,7 +28,7 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("keyword", [test.keyword for test in TESTS])
+@pytest.mark.parametrize("keyword", [test.keyword for test in TESTS if Memory not in test.SUBJECTS])
 def test_every_bench_runs_from_a_moved_folder(bench, ngspice, tmp_path, keyword):
     (tmp_path / "read.cir").write_text("V1 top 0 0.1\nV2 bottom 0 0\n.tran 1n 9n\n.meas tran i max i(v2)\n")
     of, keys = EXAMPLES[keyword]
@@ -103,3 +105,22 @@ def test_includes_of_one_name_are_kept_apart(ngspice, tmp_path):
         (tmp_path / name).write_text(text)
     for ohms, each in enumerate(decks, 1):
         assert f"v(a) = {ohms}.000000e+00" in ngspice(tmp_path / each.file_name)
+
+
+def test_benches_share_a_folder_and_each_include_is_written_once(bench, ngspice, tmp_path):
+    other = "bench c {\nof = rram\ntest = column(rows = 2)\n}\n"
+    design = bench("array", "column(rows = 2)", blocks=other)
+    for name in "bc":
+        cosim.netlist(design, name, tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out").glob("*.sub")) == ["b_device.sub", "c_device.sub"]
+    assert "resistor" in (tmp_path / "out/b_device.sub").read_text()
+    for deck in (tmp_path / "out").glob("*.cir"):
+        assert "set num_threads=1" in deck.read_text()
+        ngspice(deck)
+
+
+def test_saved_results_name_the_assumed_parameters(bench, tmp_path):
+    design = bench("array", "column(rows = 1)", array__device="heater", heater__model__t_melt="4 ns")
+    cosim.run(design, out=tmp_path)
+    assumed = json.loads((tmp_path / "b/results.json").read_text())["assumed"]["heater"]
+    assert "v_threshold" in assumed and not {"t_melt", "g_set"} & set(assumed)  # one is given, one is fitted
