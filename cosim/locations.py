@@ -1,6 +1,7 @@
 """Where cosim finds the files that it ships, and where it keeps its cache."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -22,3 +23,11 @@ def studies() -> dict[str, Path]:
 def cache_folder() -> Path:
     """The root of the cache, which `COSIM_CACHE` moves. It may not exist yet."""
     return Path(os.environ.get("COSIM_CACHE") or user_cache_path("cosim")).expanduser().absolute()
+
+
+def parser_cache(name: str) -> str:
+    """Where Lark keeps a grammar's tables. It builds them anew if the file is stale or unreadable."""
+    folder = cache_folder() / "parsers"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return str(folder / name)

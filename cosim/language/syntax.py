@@ -12,6 +12,7 @@ from cosim.design.kinds import MAX_NAME_LENGTH
 from cosim.errors import InputError, Location
 from cosim.language import nodes
 from cosim.language.nodes import Node
+from cosim.locations import parser_cache
 
 MAX_NESTING = 100
 
@@ -52,7 +53,8 @@ _SHAPES = {
 
 @cache
 def _parser() -> Lark:
-    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", start=["file", "setting", "sum"])
+    starts, tables = ["file", "setting", "sum"], parser_cache("design")
+    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", start=starts, cache=tables)
 
 
 def _only(kind: type[N], mixed: Iterable[Node]) -> tuple[N, ...]:

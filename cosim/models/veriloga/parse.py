@@ -6,6 +6,7 @@ from pathlib import Path
 from lark import Lark, Tree, UnexpectedToken
 
 from cosim.errors import InputError, Location
+from cosim.locations import parser_cache
 from cosim.models.veriloga.tokens import Word, error
 
 _UNSUPPORTED = {
@@ -22,7 +23,9 @@ _UNSUPPORTED = {
 @cache
 def _parser() -> tuple[Lark, dict[str, str]]:
     """The parser, and its name for each keyword and symbol."""
-    parser = Lark.open("grammar.lark", rel_to=__file__, parser="lalr", lexer="basic")
+    parser = Lark.open(
+        "grammar.lark", rel_to=__file__, parser="lalr", lexer="basic", cache=parser_cache("veriloga")
+    )
     return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
