@@ -1,6 +1,6 @@
 """A process library as the subcircuits `nfet`, `pfet` and `nfet_thick`, which all of cosim's circuits use."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -19,6 +19,9 @@ Kind = Literal["nfet", "pfet", "nfet_thick"]
 
 POLARITY: dict[Kind, str] = {"nfet": "nmos", "pfet": "pmos", "nfet_thick": "nmos"}
 INTERFACE = "d g s b w=1u l=1u mult=1 dvt=0"
+# ngspice first guesses that each transistor is barely on, and needs up to eight times the iterations to
+# bring an array from there. `ic` is that guess: Vds, Vgs, Vbs. The solution does not depend on it.
+ACCESS, FIRST_GUESS = "nfet_access", "ic=0,1.5,0"
 # Sizes that differ by less than this fraction are the same, so a circuit may round to six digits.
 SIZE_TOLERANCE = 2e-5
 
@@ -54,6 +57,11 @@ def check_process(library: Path | None, corner: str, names: Mapping[Kind, str]) 
         _find(definitions, library, names, kind)
 
 
+def check_size(library: Path | None, corner: str, names: Mapping[Kind, str], size: Size) -> None:
+    """Refuse a size for which the library has no model."""
+    _subcircuit(_find(library_definitions(library, corner), library, names, size.kind), (size,), False)
+
+
 def process_text(
     library: Path | None,
     corner: str,
@@ -66,6 +74,7 @@ def process_text(
 
     `w` and `l` are in metres, `mult` counts parallel copies, and `dvt` volts are added to the threshold's
     magnitude. `names` gives the library's transistor for each kind; the generic process needs none.
+    `nfet_access` comes with `nfet`, and starts an operating point as a closed switch.
     BSIM4's substrate resistors cost three nodes a transistor, and are kept only with `substrate_network`.
     """
     definitions = library_definitions(library, corner)
@@ -144,26 +153,41 @@ def _elements(transistor: _Transistor, size: Size, substrate_network: bool) -> l
     return elements
 
 
-@lru_cache(maxsize=128)  # A library that has changed gives another `_Transistor`.
+@lru_cache(maxsize=512)  # A library that has changed gives another `_Transistor`.
 def _subcircuit(transistor: _Transistor, sizes: tuple[Size, ...], substrate_network: bool) -> str:
     kind = sizes[0].kind
-    writer, body = Writer(kind), []
-    for size in sizes:
-        elements = _elements(transistor, size, substrate_network)
-        if transistor.is_scalable:
-            elements[-1].values |= {"w": ["w"], "l": ["l"]}
-            body = [writer.line(element) for element in elements]
-        else:
-            distance = f"abs(w/{number_text(size.w)}-1)+abs(l/{number_text(size.l)}-1)"
-            body.append(f".{'elseif' if body else 'if'} ({distance} < {SIZE_TOLERANCE})")
-            body += [writer.line(element) for element in elements]
-    if not transistor.is_scalable:
-        body += [
-            ".else",
-            "* Only the sizes above were taken from the library. Any other stops ngspice here.",
-            "m_other d g s b size_not_taken_from_the_library",
-            ".endif",
-        ]
-    title = f"* {kind} is {comment_text(transistor.name)}"
-    lines = ["", *writer.models(local=False), title, f".subckt {kind} {INTERFACE}", *body, f".ends {kind}"]
-    return "\n".join(lines)
+    writer = Writer(kind)
+    flat = {size: _elements(transistor, size, substrate_network) for size in sizes}
+
+    def definition(title: str, name: str, guess: str) -> list[str]:
+        def line(element: Element) -> str:
+            guessed = guess and element.card and element.card.type == "nmos" and element.card.has_delvto
+            return f"{writer.line(element)} {guess}" if guessed else writer.line(element)
+
+        return [f"* {title}", f".subckt {name} {INTERFACE}", *_body(transistor, flat, line), f".ends {name}"]
+
+    lines = definition(f"{kind} is {comment_text(transistor.name)}", kind, "")
+    if kind == "nfet":
+        lines += definition("The same, with a first guess that suits a cell of an array", ACCESS, FIRST_GUESS)
+    return "\n".join(["", *writer.models(local=False), *lines])
+
+
+def _body(
+    transistor: _Transistor, flat: Mapping[Size, list[Element]], line: Callable[[Element], str]
+) -> list[str]:
+    """One model for all sizes, or a branch for each."""
+    if transistor.is_scalable:
+        elements = next(iter(flat.values()))
+        elements[-1].values |= {"w": ["w"], "l": ["l"]}
+        return list(map(line, elements))
+    body: list[str] = []
+    for size, elements in flat.items():
+        distance = f"abs(w/{number_text(size.w)}-1)+abs(l/{number_text(size.l)}-1)"
+        body += [f".{'elseif' if body else 'if'} ({distance} < {SIZE_TOLERANCE})", *map(line, elements)]
+    return [
+        *body,
+        ".else",
+        "* Only the sizes above were taken from the library. Any other stops ngspice here.",
+        "m_other d g s b size_not_taken_from_the_library",
+        ".endif",
+    ]

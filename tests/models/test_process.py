@@ -280,3 +280,13 @@ def test_sky130_matches_ngspice_on_the_original(currents, sky130, corner):
         text = process_text(sky130 / "sky130.lib.spice", corner, SKY130, sizes, substrate_network=network)
         found = currents(text, [(instance(size), *bias) for size in sizes for bias in biases])
         assert found == pytest.approx(expected, rel=tolerance)
+
+
+def test_an_access_transistor_has_the_same_current(batch):
+    text = process_text(None, "tt", {}, [Size("nfet", 1e-6, 0.15e-6)])
+    cells = "".join(f"r{n} top d{n} 50k\nx{n} d{n} word 0 0 KIND w=1u l=0.15u\n" for n in range(8))
+    circuit = f"{text}vtop top 0 0.2\nvword word 0 1.8\n{cells}"
+    plain, access = (
+        batch(circuit.replace("KIND", kind), "op", "print i(vtop)") for kind in ("nfet", "nfet_access")
+    )
+    assert access["i(vtop)"] == pytest.approx(plain["i(vtop)"], rel=1e-4)
