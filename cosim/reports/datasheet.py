@@ -129,6 +129,8 @@ class Sheet:
             passed = f"{round(measures['yield'] * sweep.trials):,} of {sweep.trials:,} trials pass"
             everywhere = " at every condition" * (len(self.result.datasheet.grid) > 1)
             yield f"Yield {share}: {passed}{everywhere}. 95 % interval: {low} to {high}."
+        if any(row.passed and row.share is not None and row.share < 1 for row in self.result.rows):
+            yield "A limit that some trials miss still passes, because the yield is what is checked."
         results = [each.values for each in self.series if not each.incidental]
         if sweep.trials > 1 and results and all((values == values[:, :1]).all() for values in results):
             yield "All trials gave the same numbers. Is a process's mismatch or a device's spread missing?"

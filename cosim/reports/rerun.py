@@ -1,5 +1,6 @@
 """The command that repeats one point of a sweep or a search."""
 
+import math
 import shlex
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +12,15 @@ from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.text import Text
 
 from cosim.design.sweep import Condition
+from cosim.experiments.datasheet import Row
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
+from cosim.experiments.trials import margin
 from cosim.language.variants import Variants
 from cosim.reports.points import counted, plain_subject
 
 MOST_LISTED = 10  # failing runs, beyond the worst of each check
+MOST_PASSING = 4  # worst points that meet their limits
 
 
 @dataclass(frozen=True)
@@ -79,11 +83,16 @@ def point_command(result: SweepResult, point: Point, column: int) -> Command:
 
 
 def listed_commands(result: SweepResult, where: Callable[[Point], str]) -> Iterator[RenderableType]:
-    """For the worst point of each check, then for those that fail. A run that points share is shown once."""
-    listed = {id(row.point.runs[row.column]): (row.point, row.column) for row in result.rows if row.point}
+    """For the points that fail, worst first, then the closest passes. Each run is shown once."""
+    rows = sorted(result.rows, key=_room)
+    worst = {id(row.point.runs[row.column]): (row.point, row.column) for row in rows if row.point}
     failing = {id(point.runs[column]): (point, column) for point, column in _failures(result)}
+    missed = {id(row.point.runs[row.column]) for row in rows if row.point and not row.passed}
+    hidden = [key for key in worst if key not in failing and key not in missed][MOST_PASSING:]
+    listed = {key: run for key, run in worst.items() if key not in hidden}
     more = [key for key in failing if key not in listed]
     listed |= {key: failing[key] for key in more[:MOST_LISTED]}
+    listed = {key: run for key, run in listed.items() if key in failing or key in missed} | listed
     if listed:
         yield from ("", Text("To rerun a point (cosim netlist takes the same options):", "bold"))
     for point, column in listed.values():
@@ -93,8 +102,17 @@ def listed_commands(result: SweepResult, where: Callable[[Point], str]) -> Itera
         if error:
             yield Comment(str(error), "red")
         yield point_command(result, point, column)
+    if hidden:
+        yield Text("results.json has the command for every other worst point.")
     if more[MOST_LISTED:]:
         yield Text(f"points.csv has the commands of {counted(len(more) - MOST_LISTED, 'more failing run')}.")
+
+
+def _room(row: Row) -> float:
+    """How far the worst value is from failing, as a share of the limit. An exact count has none to give."""
+    if row.value is None or (row.passed and (row.check.operator == "==" or not row.check.limit)):
+        return math.inf
+    return margin(row.check, row.value) / (abs(row.check.limit) or 1)
 
 
 def _failures(result: SweepResult) -> Iterator[tuple[Point, int]]:
