@@ -12,7 +12,7 @@ from cosim.calibration.sense import AmplifierTable, amplifier_table
 from cosim.calibration.states import StateMap, state_map
 from cosim.design import Crossbar, format_quantity
 from cosim.kernels.layout import Technology
-from cosim.kernels.sense import IDEAL_GROUND
+from cosim.kernels.sense import CURRENT, IDEAL_GROUND, VOLTAGE
 
 SOLVER_SHARE = 0.2  # of the audit's tolerance
 
@@ -67,15 +67,16 @@ class Calibration:
         return Technology(
             selected=self.selected.polynomial,
             leaking=(self.leaking or self.selected).polynomial,
+            leakage=np.float32(np.abs(self.leaking.measured / self.amperes).max() if self.leaking else 0),
             sense=sense,
-            sense_resistance=(np.diff(sense.voltage) / np.maximum(np.diff(sense.current), 1e-12)).max(),
+            sense_resistance=(np.diff(sense[VOLTAGE]) / np.maximum(np.diff(sense[CURRENT]), 1e-12)).max(),
             gate_driven=crossbar.drive == "gates",
             wire=np.float32(crossbar.wire * crossbar.device.g_max),
             lowest=np.float32(self.span.lowest_sense or 0),
             floor=np.float32(self.floor / abs(self.amperes)),
             tolerance=np.float32(SOLVER_SHARE * crossbar.audit_tolerance),
             steady_energy=self.amperes * crossbar.read * crossbar.read_time,
-            gate_energy=gate_energy,
+            gate_energy=tuple(gate_energy),
         )
 
 

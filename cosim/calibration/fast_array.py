@@ -6,7 +6,7 @@ import numpy as np
 
 from cosim.calibration.crossbar import Calibration
 from cosim.errors import SimulatorError
-from cosim.kernels.array import read_many, write_conductances
+from cosim.kernels.array import read_many, with_reader, write_conductances
 from cosim.kernels.layout import lay_out, with_own_workspace
 
 NOT_CONVERGED = (
@@ -20,7 +20,7 @@ class FastArray:
 
     def __init__(self, calibration: Calibration, shape: tuple[int, int]) -> None:
         self.calibration, self.shape = calibration, shape
-        self.memory = lay_out(calibration.technology, shape, calibration.crossbar.tile or shape)
+        self.memory = with_reader(lay_out(calibration.technology, shape, calibration.crossbar.tile or shape))
 
     @classmethod
     def warm_up(cls, calibration: Calibration) -> None:

@@ -111,7 +111,7 @@ def _fit_voltages(
         counts[m] += extra
         gains = {
             (m, extra): np.sum((_orthonormal(unused[m, counts[m] : counts[m] + extra]) @ misfit) ** 2) / extra
-            for m in range(min(powers, np.count_nonzero(counts) + 1))
+            for m in range(min(powers, sum(map(bool, counts)) + 1))
             for extra in (1, 2)  # a symmetric device gains nothing from the next power alone
             if counts[m] + extra <= MOST_VOLTAGE_TERMS
         }

@@ -41,7 +41,7 @@ class AmplifierTable:
         amperes = crossbar.read * crossbar.device.g_max
         current, voltage, reading, power = self.corners[:, :: int(np.sign(amperes))]
         scaled = [current / amperes, voltage / crossbar.read, (current - reading) / amperes]
-        return SenseTable(*np.array([*scaled, power / (amperes * crossbar.read)], np.float32))
+        return np.array([*scaled, power / (amperes * crossbar.read)], np.float32)
 
 
 def amplifier_table(crossbar: Crossbar, amplifier: Amplifier, floor: float) -> AmplifierTable:

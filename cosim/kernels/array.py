@@ -1,29 +1,26 @@
-"""Writes and reads of a nonlinear array with resistive wires.
-
-A read repeats three steps on each tile: linearise the cells, solve the columns, solve the rows. It stops on
-a bound, not a count. The cells' true currents differ from those that the wires were solved for by a residual,
-and a passive network passes at most the whole of an injected current on to any one output.
-"""
+"""Writes and reads of a whole array, tile by tile, and the energy of those reads."""
 
 import numpy as np
 
-from cosim.kernels.cells import current_and_slope, store_terms
-from cosim.kernels.compiler import inlined, kernel, routine
-from cosim.kernels.ladders import ONE, solve_columns, solve_rows
-from cosim.kernels.lanes import Floats, Lanes, gather, larger, load, peak, smaller, spread, store, total
-from cosim.kernels.layout import Array
-from cosim.kernels.sense import sense_loss, sense_power, sense_voltage
+from cosim.kernels.cells import store_terms
+from cosim.kernels.compiler import address_of, call_at, inlined, kernel
+from cosim.kernels.ladders import ONE
+from cosim.kernels.lanes import Floats, Lanes, gather, load, spread, store, total
+from cosim.kernels.layout import CURRENT, END_VOLTAGE, LOAD, WEIGHTED, Array, runs
+from cosim.kernels.selection import choose_rows, gather_terms
+from cosim.kernels.sense import LOSS, POWER, sensed
+from cosim.kernels.solver import ZERO, Tile, solve_tile
 
-MOST_ITERATIONS = 5000
-ZERO = np.float32(0)
+__all__ = ["ONE", "ZERO", "read", "read_many", "with_reader", "write_conductances", "write_slot"]
 
 
 @inlined
 def write_slot(array: Array, j: int, slot: int, g: Lanes) -> None:
-    present = load(array.present, (slot,))
-    store_terms(array.technology.selected, array.selected_terms, j, slot, g, g * present)
+    """Writes the cells of column j in the rows `array.row_of[slot]`."""
     if array.technology.gate_driven:
-        store_terms(array.technology.leaking, array.leaking_terms, j, slot, g, present)
+        store(array.stored, (j, slot, 0), g)
+    else:
+        store_terms(array.technology.selected, array.stored, j, slot, g, g * load(array.present, (slot,)))
 
 
 @kernel
@@ -32,6 +29,12 @@ def write_conductances(array: Array, conductances: Floats) -> None:
     for j in range(len(conductances)):
         for slot in range(len(array.row_of)):
             write_slot(array, j, slot, gather(conductances[j], array.row_of[slot]))
+
+
+@inlined
+def read(array: Array, inputs: Floats, currents: Floats) -> bool:
+    """Fills currents[column] from inputs[row], and adds to the energy. False if the read did not converge."""
+    return call_at(array.reader, array, inputs, currents)
 
 
 @kernel
@@ -43,117 +46,71 @@ def read_many(array: Array, inputs: Floats, currents: Floats) -> bool:
     return True
 
 
-@routine
-def read(array: Array, inputs: Floats, currents: Floats) -> bool:
-    """Fills currents[column] from inputs[row]. False if the read did not converge."""
-    work = array.work
-    for j in range(len(currents)):
-        currents[j] = 0
-    for band in range(len(array.bands)):
-        first_slot, run, lanes = array.bands[band, 0], array.bands[band, 1], array.bands[band, 2]
-        selected = spread(0)
+def with_reader(array: Array) -> Array:
+    """Kernels call the read by its address, or each of them would compile a copy of its own."""
+    reader, vector = _read_gates if array.technology.gate_driven else _read_rows, np.zeros(1, np.float32)
+    return array._replace(reader=address_of(reader, array, vector, vector))
+
+
+@kernel
+def _read_rows(array: Array, inputs: Floats, currents: Floats) -> bool:
+    technology, work = array.technology, array.work
+    for band in range(len(array.tile_currents)):
+        rows = min(array.tile_rows, len(inputs) - band * array.tile_rows)
+        (run, lanes), first_slot = runs(rows), band * runs(array.tile_rows)[0]
         for k in range(run):
             slot = first_slot + k
             store(work.inputs, (k,), gather(inputs, array.row_of[slot]) * load(array.present, (slot,)))
-            selected = selected + load(work.inputs, (k,))
         for first in range(0, len(currents), array.tile_columns):
             columns = min(array.tile_columns, len(currents) - first)
-            if not _solve_tile(array, first, columns, first_slot, run, lanes):
+            tile = Tile(array.stored, first, first_slot, rows, columns, run, lanes, False, False, ZERO)
+            if not solve_tile(technology, work, tile):
                 return False
-            for j in range(columns):
-                source = work.currents[j] + work.loads[j] * work.end_voltage[j]
-                reading = work.currents[j] - sense_loss(array.technology.sense, source, work.loads[j])
-                array.tile_currents[band, first + j] = reading
-                currents[first + j] += reading
-                technology = array.technology
-                power = work.currents[j] if technology.gate_driven else work.weighted[j]
-                steady = technology.steady_energy * (
-                    power + sense_power(technology.sense, source, work.loads[j])
-                )
-                lift = (work.weighted[j] + total(selected) * work.end_voltage[j]) / 2
-                terms = technology.gate_energy
-                gates = terms[0] * total(selected) + terms[1] * lift + terms[2] * work.currents[j]
-                array.tile_energies[band, first + j, 0], array.tile_energies[band, first + j, 1] = (
-                    steady,
-                    gates,
-                )
-                array.energy[0] += steady + gates
+            _record(array, tile, band, first, currents)
     return True
 
 
-@routine
-def _solve_tile(array: Array, first: int, columns: int, first_slot: int, run: int, lanes: int) -> bool:
+@kernel
+def _read_gates(array: Array, inputs: Floats, currents: Floats) -> bool:
+    """Unselected cells are left out, unless they alone carry current or could upset the solver's bound."""
     technology, work = array.technology, array.work
-    resting = sense_voltage(technology.sense, ZERO, ZERO)
-    for j in range(columns):
-        work.end_voltage[j] = resting
-        for k in range(run):
-            drive = spread(1) if technology.gate_driven else load(work.inputs, (k,))
-            store(work.row_voltage, (j, k), drive)
-            store(work.row_forecast, (j, k), drive)
-            store(work.line_voltage, (j, k), resting)
-            store(work.cell_current, (j, k), 0)
-    caution, previous, streak = ONE, np.float32(np.inf), 0
-    for _ in range(MOST_ITERATIONS):
-        error = _linearise(array, first, columns, first_slot, run, lanes, caution)
-        if error <= technology.tolerance:
-            return True
-        # Rows and columns that load each other heavily converge slowly, which Nesterov's momentum cures.
-        # A step that went astray loses the momentum, and steeper slopes shorten the steps after it.
-        if error < previous * np.float32(1.5):
-            streak += 1
-        else:
-            streak, caution = 0, min(caution * np.float32(1.25), np.float32(8))
-        previous = error
-        solve_columns(technology, work, columns, run, lanes)
-        if not technology.gate_driven:
-            solve_rows(technology, work, columns, run, np.float32(max(streak - 3, 0) / (streak + 3)))
-    return False
+    for band in range(len(array.tile_currents)):
+        rows = min(array.tile_rows, len(inputs) - band * array.tile_rows)
+        for first in range(0, len(currents), array.tile_columns):
+            columns = min(array.tile_columns, len(currents) - first)
+            for leaks in (False, True):
+                count = choose_rows(work, inputs, band * array.tile_rows, rows, technology.wire, leaks)
+                if not count:
+                    continue
+                (run, lanes), neglected = runs(count), technology.leakage * np.float32(rows - count)
+                gather_terms(technology, work, array.stored, first, columns, run, leaks)
+                tile = Tile(work.terms, 0, 0, rows, columns, run, lanes, True, leaks, neglected)
+                if solve_tile(technology, work, tile):
+                    _record(array, tile, band, first, currents)
+                    break
+            else:
+                return False
+    return True
 
 
-@routine
-def _linearise(
-    array: Array, first: int, columns: int, first_slot: int, run: int, lanes: int, caution: np.float32
-) -> np.float32:
-    """Evaluates the cells at the present voltages. Returns a bound on the column currents' relative error."""
-    technology, work = array.technology, array.work
-    largest, worst_residual, worst_load, steepest = technology.floor, ZERO, ZERO, spread(0)
-    for j in range(columns):
-        column_current = residual = column_load = weighted = spread(0)
-        for k in range(run):
-            slot = first_slot + k
-            row = smaller(larger(load(work.row_voltage, (j, k)), technology.lowest), ONE)
-            line = smaller(larger(load(work.line_voltage, (j, k)), technology.lowest), ONE)
-            v = row - line
-            y = spread(work.end_voltage[j]) if technology.gate_driven else line
-            current, slope = current_and_slope(
-                technology.selected, array.selected_terms, first + j, slot, v, y
-            )
-            if technology.gate_driven:
-                leak, leak_slope = current_and_slope(
-                    technology.leaking, array.leaking_terms, first + j, slot, v, y
-                )
-                on = load(work.inputs, (k,))
-                current, slope = on * current + (ONE - on) * leak, on * slope + (ONE - on) * leak_slope
-            slope = slope * caution
-            store(work.slope, (j, k), slope)
-            store(work.offset, (j, k), current - slope * v)
-            excess = current - load(work.cell_current, (j, k))
-            residual = residual + larger(excess, ZERO - excess)
-            column_current, column_load = column_current + current, column_load + slope
-            steepest = larger(steepest, slope)
-            weighted = weighted + load(work.inputs, (k,)) * (line if technology.gate_driven else current)
-        work.weighted[j] = total(weighted)
-        work.currents[j], work.loads[j] = total(column_current), total(column_load)
-        if not np.isfinite(work.currents[j]):
-            return np.float32(np.inf)
-        largest = max(largest, abs(work.currents[j]))
-        worst_residual, worst_load = max(worst_residual, total(residual)), max(worst_load, work.loads[j])
-    # The currents hold the residual in full, so only the share that the wires would divert is in error.
-    column_wire = technology.wire * np.float32(run * lanes)
-    if technology.gate_driven:
-        diverted = (column_wire + column_wire + technology.sense_resistance) * worst_load
-    else:
-        row_share = technology.wire * np.float32(columns * (columns + 1) / 2) * peak(steepest)
-        diverted = (column_wire + technology.sense_resistance) * worst_load + row_share
-    return worst_residual * min(diverted, ONE) / largest
+@inlined
+def _record(array: Array, tile: Tile, band: int, first: int, currents: Floats) -> None:
+    """Adds a solved tile's currents, as its amplifiers report them, and its energy."""
+    technology, sums, selected, joules = array.technology, array.work.sums, spread(0), 0.0
+    for k in range(tile.run):
+        selected = selected + load(array.work.inputs, (k,))
+    count, (per_cell, per_volt, per_current) = total(selected), technology.gate_energy
+    for j in range(tile.columns):
+        current, shunt, end = sums[j, CURRENT], sums[j, LOAD], sums[j, END_VOLTAGE]
+        reading = current - sensed(technology.sense, LOSS, current + shunt * end, shunt)
+        array.tile_currents[band, first + j] = reading
+        currents[first + j] = currents[first + j] + reading if band else reading
+        power = current if tile.gate_driven else sums[j, WEIGHTED]
+        steady = technology.steady_energy * (
+            power + sensed(technology.sense, POWER, current + shunt * end, shunt)
+        )
+        # A sense line lies halfway between its end and LINE, which holds the bit line's drop as well.
+        gates = per_cell * count + per_volt * (sums[j, WEIGHTED] + count * end) / 2 + per_current * current
+        array.tile_energies[band, first + j, 0], array.tile_energies[band, first + j, 1] = steady, gates
+        joules += steady + gates
+    array.energy[0] += joules

@@ -3,10 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
-from numba.extending import register_jitable
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -37,3 +39,24 @@ def shared(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A routine for an inner loop."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(function)
+
+
+def address_of(compiled: Any, *arguments: object) -> int:
+    """Where the machine code of a kernel starts, for arguments of the same types as these."""
+    kinds = tuple(map(numba.typeof, arguments))
+    compiled.compile(kinds)
+    result = compiled.overloads[kinds]
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+@intrinsic
+def call_at(typing: Any, address: Any, *arguments: Any) -> Any:
+    """Calls the kernel at an `address_of`, which returns a bool and raises nothing."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        form = context.call_conv.get_function_type(types.boolean, arguments)
+        function = builder.inttoptr(values[0], form.as_pointer())
+        parts = cgutils.unpack_tuple(builder, values[1])
+        return context.call_conv.call_function(builder, function, types.boolean, arguments, parts)[1]
+
+    return types.boolean(address, types.StarArgTuple.from_types(arguments)), emit

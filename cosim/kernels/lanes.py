@@ -59,12 +59,14 @@ def _as_lanes(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: Any) -
 
 
 def _address(context: Any, builder: ir.IRBuilder, kinds: Any, values: Any) -> ir.Value:
-    """The address of array[*index, 0], from the first two arguments of a call."""
+    """The address of array[*index, 0] in a contiguous array, from the first two arguments of a call."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     parts = zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
     index = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
-    first = cgutils.get_item_pointer(context, builder, kinds[0], array, [*index, cgutils.intp_t(0)])
-    return builder.bitcast(first, _VECTOR.as_pointer())
+    position = index[0]
+    for part, size in zip(index[1:], cgutils.unpack_tuple(builder, array.shape)[1:], strict=False):
+        position = builder.add(builder.mul(position, size), part)
+    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [position], inbounds=True)
 
 
 @intrinsic
@@ -90,7 +92,7 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def gather(typing: Any, vector: Any, positions: Any) -> Any:
-    """vector[positions], for a float32 vector and WIDTH positions"""
+    """vector.flat[positions], for a contiguous float32 array and WIDTH positions"""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         source = context.make_array(vector)(context, builder, values[0])
@@ -98,11 +100,11 @@ def gather(typing: Any, vector: Any, positions: Any) -> Any:
         lanes = ir.Constant(_VECTOR, ir.Undefined)
         for lane in range(WIDTH):
             position = builder.sext(builder.load(builder.gep(index, [_lane(lane)])), cgutils.intp_t)
-            address = cgutils.get_item_pointer(context, builder, vector, source, [position])
+            address = builder.gep(source.data, [position])
             lanes = builder.insert_element(lanes, builder.load(address), _lane(lane))
         return lanes
 
-    return _LANES(vector, positions), emit
+    return (_LANES(vector, positions), emit) if vector.layout == "C" else None
 
 
 @intrinsic

@@ -1,8 +1,11 @@
 """How an array lies in memory.
 
-Each tile's rows are cut into up to WIDTH runs of equal length, one run in each lane. Step k along the runs
-is a *slot*. Lanes thus never share a row wire, and they are full whatever the number of columns.
-Absent cells pad the start of the first run.
+The rows that a tile is solved for are cut into up to WIDTH runs of equal length, one run in each lane. Step k
+along the runs is a *slot*. Lanes thus never share a row wire, and they are full whatever the number of
+columns. Absent cells pad the start of the first run.
+
+A row-driven array keeps each cell's polynomial in that order. A gate-driven one keeps its conductances row
+by row, and each read lays out the rows that it selects.
 """
 
 from typing import NamedTuple
@@ -11,8 +14,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.kernels.cells import CellPolynomial
+from cosim.kernels.compiler import shared
 from cosim.kernels.lanes import WIDTH, Floats, zeros
 from cosim.kernels.sense import SenseTable
+
+# What the solver knows of a cell. It carries about OFFSET + SLOPE * (ROW - LINE), which its column takes to
+# be DRIVEN - SLOPE * LINE. LINE is the sense line's voltage, plus the bit line's drop if gate-driven.
+# SOURCE and SHUNT are the Norton equivalent of all that lies behind it on its column or its row, and
+# TRANSFER is the share of the current into its run that gets past it.
+ROW, LINE, OFFSET, DRIVEN, SLOPE, SOURCE, SHUNT, TRANSFER = FIELDS = range(8)
+# A run's first node is at OPEN_VOLTAGE + RESISTANCE * INFLOW + TRANSFER * EXIT_VOLTAGE.
+OPEN_VOLTAGE, RESISTANCE, INFLOW, EXIT_VOLTAGE = range(4)  # with SOURCE, SHUNT and TRANSFER of its last cell
+# Of a column: its current, the sum of its cells' slopes, the sense node's voltage, the share of a current
+# into its far end that arrives there, and the sum of input * current or, if gate-driven, of input * LINE.
+CURRENT, LOAD, END_VOLTAGE, REACH, WEIGHTED = SUMS = range(5)
 
 
 class Technology(NamedTuple):
@@ -20,6 +35,7 @@ class Technology(NamedTuple):
 
     selected: CellPolynomial  # per unit of conductance
     leaking: CellPolynomial  # a cell whose word line is low
+    leakage: np.float32  # the most that such a cell carries
     sense: SenseTable
     sense_resistance: np.float32  # the steepest slope of the sense node's voltage
     gate_driven: bool
@@ -28,100 +44,105 @@ class Technology(NamedTuple):
     floor: np.float32  # the least current that an error is measured against
     tolerance: np.float32  # of the solver, as a share of the largest column current
     steady_energy: float  # joules, of one unit of power for the time of a read
-    gate_energy: NDArray[np.float64]  # a selected cell's joules, per [1, sense line's voltage, current]
+    gate_energy: tuple[float, ...]  # a selected cell's joules, per 1, sense line's voltage and current
 
 
 class Workspace(NamedTuple):
-    """The solver's view of one tile. Shapes are [column, slot, WIDTH] unless stated."""
+    """The solver's view of one tile."""
 
     inputs: Floats  # [slot, WIDTH]
-    row_voltage: Floats
-    row_forecast: Floats  # where the row voltage is heading
-    line_voltage: Floats  # of the sense line, plus the bit line's drop in a gate-driven array
-    end_voltage: Floats  # [column], of the sense node
-    offset: Floats  # a cell carries about offset + slope * v
-    slope: Floats
-    cell_current: Floats  # as the sense line last took it to be
-    source: Floats  # with `shunt`, the Norton equivalent of all that lies behind a node
-    shunt: Floats
-    transfer: Floats  # the share of the current into a run that reaches a node
-    ports: Floats  # [column, 4, WIDTH], what a run shows to its neighbours
-    currents: Floats  # [column]
-    loads: Floats  # [column], the sum of its cells' slopes
-    weighted: Floats  # [column], the sum of input * current, or if gate-driven of input * line voltage
+    wires: Floats  # [slot, WIDTH], the column's resistance from a cell to the next
+    cells: Floats  # [column, slot, field, WIDTH]
+    ports: Floats  # [column, field, WIDTH], what a run shows to its neighbours
+    sums: Floats  # [column, sum]
+    # The rest serves gate-driven arrays.
+    chosen: NDArray[np.int32]  # the rows that are laid out, in order
+    row_of: NDArray[np.int32]  # [slot, WIDTH]
+    unselected: Floats  # [slot, WIDTH], 1 or 0
+    terms: Floats  # [column, slot, term, WIDTH]
+    leaking_terms: Floats
 
 
 class Array(NamedTuple):
     technology: Technology
+    reader: int  # the address of the compiled read
     row_of: NDArray[np.int32]  # [slot, WIDTH]
     present: Floats  # [slot, WIDTH], 1 or 0
-    bands: NDArray[np.int64]  # [row of tiles, 3]: first slot, slots, lanes in use
+    tile_rows: int
     tile_columns: int
-    selected_terms: Floats  # [column, slot, term, WIDTH]
-    leaking_terms: Floats
+    stored: Floats  # [column, slot, term, WIDTH]. If gate-driven, the one term is the conductance.
     tile_currents: Floats  # [row of tiles, column], from the last read
-    tile_energies: NDArray[np.float64]  # [row of tiles, column, 2]: its steady and gates' joules
+    tile_energies: NDArray[np.float64]  # [row of tiles, column, 2]: its steady and its gates' joules
     energy: NDArray[np.float64]  # [1], joules of all reads
     work: Workspace
 
 
+@shared
+def runs(rows: int) -> tuple[int, int]:
+    """The length of the runs for this many rows, and their number."""
+    run = -(-rows // WIDTH)
+    return run, -(-rows // run)
+
+
 def lay_out(technology: Technology, shape: tuple[int, int], tile: tuple[int, int]) -> Array:
-    """An array of `shape`, cut into tiles, with nothing written yet."""
-    rows, columns = shape
-    row_of, bands, slots = [], [], 0
-    for first in range(0, rows, tile[0]):
-        height = min(tile[0], rows - first)
-        run = -(-height // WIDTH)
-        lanes = -(-height // run)
-        order = np.full(WIDTH * run, -1, np.int32)
-        order[lanes * run - height : lanes * run] = np.arange(first, first + height)
-        row_of.append(order.reshape(WIDTH, run).T)
-        bands.append((slots, run, lanes))
-        slots += run
-    index = np.ascontiguousarray(np.concatenate(row_of))
-    present = zeros(slots)
+    """An array of `shape`, cut into tiles, with nothing written yet and no reader."""
+    (rows, columns), (height, width) = shape, map(min, shape, tile)
+    bands = np.split(np.arange(rows, dtype=np.int32), range(height, rows, height))
+    if technology.gate_driven:
+        index = np.pad(np.concatenate(bands), (0, -rows % WIDTH), constant_values=-1).reshape(-1, WIDTH)
+    else:
+        index = np.ascontiguousarray(np.concatenate([_in_runs(band) for band in bands]))
+    present = zeros(len(index))
     present[:] = index >= 0
-    tile_columns = min(tile[1], columns)
     return Array(
-        technology,
+        technology._replace(floor=technology.floor / np.float32(len(bands))),  # the tiles' errors add up
+        0,
         np.maximum(index, 0),
         present,
-        np.array(bands, np.int64),
-        tile_columns,
-        zeros(columns, slots, len(technology.selected.table)),
-        zeros(columns, slots, len(technology.leaking.table) * technology.gate_driven),
+        height,
+        width,
+        zeros(columns, len(index), 1 if technology.gate_driven else len(technology.selected.table)),
         np.zeros((len(bands), columns), np.float32),
         np.zeros((len(bands), columns, 2)),
         np.zeros(1),
-        _workspace(tile_columns, bands[0][1]),
+        _workspace(technology, height, width),
     )
 
 
+def _in_runs(rows: NDArray[np.int32]) -> NDArray[np.int32]:
+    run, lanes = runs(len(rows))
+    padding = lanes * run - len(rows), (WIDTH - lanes) * run
+    return np.pad(rows, padding, constant_values=-1).reshape(WIDTH, run).T
+
+
 def with_own_workspace(array: Array) -> Array:
-    work = _workspace(array.tile_columns, int(array.bands[0, 1]))
-    records = {
-        name: np.zeros_like(getattr(array, name)) for name in ("tile_currents", "tile_energies", "energy")
-    }
-    return array._replace(work=work, **records)
+    return array._replace(
+        tile_currents=np.zeros_like(array.tile_currents),
+        tile_energies=np.zeros_like(array.tile_energies),
+        energy=np.zeros(1),
+        work=_workspace(array.technology, array.tile_rows, array.tile_columns),
+    )
 
 
-def _workspace(columns: int, run: int) -> Workspace:
-    slots = (run + 1) | 1  # an odd stride keeps neighbouring columns out of one cache set
-    special = {
-        "inputs": zeros(slots),
-        "ports": zeros(columns, 4),
-        "end_voltage": np.zeros(columns, np.float32),
-        "currents": np.zeros(columns, np.float32),
-        "weighted": np.zeros(columns, np.float32),
-        "loads": np.zeros(columns, np.float32),
-    }
+def _workspace(technology: Technology, rows: int, columns: int) -> Workspace:
+    slots, gates = runs(rows)[0], technology.gate_driven
+    wires = zeros(slots)
+    wires[:] = technology.wire
     return Workspace(
-        *(special[name] if name in special else zeros(columns, slots) for name in Workspace._fields)
+        inputs=zeros(slots),
+        wires=wires,
+        cells=zeros(columns, slots, len(FIELDS)),
+        ports=zeros(columns, len(FIELDS)),
+        sums=np.zeros((columns, len(SUMS)), np.float32),
+        chosen=np.zeros(rows + 1, np.int32),
+        row_of=np.zeros((slots, WIDTH), np.int32),
+        unselected=zeros(slots),
+        terms=zeros(columns, slots, len(technology.selected.table) * gates),
+        leaking_terms=zeros(columns, slots, len(technology.leaking.table) * gates),
     )
 
 
 def last_cell_currents(array: Array) -> Floats:
-    """[row, column] of each cell's current in the last read of an array that is one tile."""
-    slots = len(array.row_of)
-    by_lane = array.work.cell_current[:, :slots].transpose(2, 1, 0)
-    return by_lane[array.present.T > 0]
+    """[row, column] of each cell's current in the last read of a row-driven array that is one tile."""
+    field = array.work.cells.transpose(2, 3, 1, 0)
+    return (field[OFFSET] + field[SLOPE] * (field[ROW] - field[LINE]))[array.present.T > 0]

@@ -1,0 +1,148 @@
+"""The currents of one tile of nonlinear cells with resistive wires.
+
+Three steps repeat: linearise the cells, solve the columns, solve the rows. They stop on a bound, not a count.
+The cells' true currents differ from those that the wires were solved for by a residual, and a passive
+network passes at most the whole of an injected current on to any one output.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim.kernels.cells import current_and_slope
+from cosim.kernels.compiler import inlined
+from cosim.kernels.ladders import ONE, join_runs, reduce_runs, walk_back
+from cosim.kernels.lanes import Floats, larger, load, peak, smaller, spread, store, total
+from cosim.kernels.layout import (
+    CURRENT,
+    DRIVEN,
+    END_VOLTAGE,
+    LINE,
+    LOAD,
+    OFFSET,
+    REACH,
+    ROW,
+    SHUNT,
+    SLOPE,
+    SOURCE,
+    WEIGHTED,
+    Technology,
+    Workspace,
+)
+from cosim.kernels.sense import VOLTAGE, sensed
+
+MOST_ITERATIONS = 5000
+ZERO = np.float32(0)
+
+
+class Tile(NamedTuple):
+    terms: Floats  # [column, slot, term, WIDTH]
+    first_column: int  # where it starts in `terms`
+    first_slot: int
+    rows: int
+    columns: int
+    run: int
+    lanes: int
+    gate_driven: bool  # a constant, for which the compiler leaves out the other drive's code
+    leaks: bool  # whether unselected cells are laid out
+    neglected: np.float32  # the most that a column's other cells could carry
+
+
+@inlined
+def solve_tile(technology: Technology, work: Workspace, tile: Tile) -> bool:
+    """Leaves the answer in `work.sums`. False if it did not converge, or too much was neglected."""
+    resting = sensed(technology.sense, VOLTAGE, ZERO, ZERO)
+    for j in range(tile.columns):
+        work.sums[j, END_VOLTAGE], work.sums[j, REACH] = resting, 0
+    caution, previous, streak = ONE, np.float32(np.inf), 0
+    for iteration in range(MOST_ITERATIONS):
+        momentum = np.float32(max(streak - 3, 0) / (streak + 3))
+        error, largest = _linearise(technology, work, tile, iteration == 0, caution, momentum)
+        allowed = technology.tolerance * largest
+        if error + tile.neglected <= allowed:
+            return True
+        if tile.neglected > allowed * np.float32(0.5):
+            return False
+        # Rows and columns that load each other heavily converge slowly, which Nesterov's momentum cures.
+        # A step that went astray loses the momentum, and steeper slopes shorten the steps after it.
+        if error / largest < previous * np.float32(1.5):
+            streak += 1
+        else:
+            streak, caution = 0, min(caution * np.float32(1.25), np.float32(8))
+        previous = error / largest
+        reduce_runs(work.cells, work.wires, work.ports, tile.columns, tile.run)
+        join_runs(technology.sense, work.ports, work.sums, tile.columns, tile.lanes)
+        walk_back(work.cells, work.wires, work.ports, tile.columns, tile.run, not tile.gate_driven)
+    return False
+
+
+@inlined
+def _linearise(
+    technology: Technology,
+    work: Workspace,
+    tile: Tile,
+    fresh: bool,
+    caution: np.float32,
+    momentum: np.float32,
+) -> tuple[np.float32, np.float32]:
+    """Walks along the row wires and evaluates each cell. If `fresh`, no wire has been solved yet.
+
+    Returns a bound on the error of any column's current, and the current that it is measured against.
+    """
+    cells, sums, r, gates = work.cells, work.sums, technology.wire, tile.gate_driven
+    largest, worst_residual, diverted, steepest = technology.floor, ZERO, ZERO, spread(0)
+    column_wire = r * np.float32(tile.rows * (1 + gates))
+    guess = ONE
+    for j in range(tile.columns):
+        column_current = residual = column_load = weighted = spread(0)
+        end = spread(sums[j, END_VOLTAGE])
+        for k in range(tile.run):
+            x = load(work.inputs, (k,))
+            if fresh:
+                line, taken = end, spread(0)
+                store(cells, (j, k, LINE), line)
+            else:
+                line = load(cells, (j, k, LINE))
+                taken = load(cells, (j, k, DRIVEN)) - load(cells, (j, k, SLOPE)) * line
+            row = forecast = spread(1)
+            if not gates:
+                before = load(cells, (j - 1, k, ROW)) if j else x
+                if fresh:
+                    row = forecast = before * guess
+                else:
+                    row = before + r * (load(cells, (j, k, SOURCE)) - load(cells, (j, k, SHUNT)) * before)
+                    forecast = row + momentum * (row - load(cells, (j, k, ROW)))
+                store(cells, (j, k, ROW), row)
+            line = smaller(larger(line, technology.lowest), ONE)
+            v, y = smaller(larger(row, technology.lowest), ONE) - line, end if gates else line
+            current, slope = current_and_slope(
+                technology.selected, tile.terms, tile.first_column + j, tile.first_slot + k, v, y
+            )
+            if tile.leaks:
+                leak, leak_slope = current_and_slope(technology.leaking, work.leaking_terms, j, k, v, y)
+                current, slope = current + leak, slope + leak_slope
+            slope = slope * caution
+            offset = current - slope * v
+            store(cells, (j, k, SLOPE), slope)
+            store(cells, (j, k, OFFSET), offset)
+            store(cells, (j, k, DRIVEN), offset + slope * forecast)
+            residual = residual + larger(current - taken, taken - current)
+            column_current, column_load = column_current + current, column_load + slope
+            steepest, weighted = larger(steepest, slope), weighted + x * (line if gates else current)
+        sums[j, CURRENT], sums[j, LOAD], sums[j, WEIGHTED] = (
+            total(column_current),
+            total(column_load),
+            total(weighted),
+        )
+        if not np.isfinite(sums[j, CURRENT]):
+            return np.float32(np.inf), largest
+        largest, worst_residual = max(largest, abs(sums[j, CURRENT])), max(worst_residual, total(residual))
+        # The currents hold the residual in full, so only the share that the wires would divert is in error.
+        share = min(column_wire * sums[j, LOAD], ONE - sums[j, REACH])
+        diverted = max(diverted, share + technology.sense_resistance * sums[j, LOAD])
+        # The first row voltages take the columns ahead to be like this one.
+        segment = r * sums[j, LOAD] / np.float32(tile.rows)
+        guess = ONE / (ONE + min(segment * np.float32(tile.columns - j - 1), np.sqrt(segment)))
+    if not gates:
+        diverted += r * np.float32(tile.columns * (tile.columns + 1) / 2) * peak(steepest)
+    return worst_residual * min(diverted, ONE), largest
