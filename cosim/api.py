@@ -95,9 +95,18 @@ def read(
     Raises `AuditError` if ngspice disagrees with them.
     """
     result = read_result(design, name, conductances, inputs, fidelity=fidelity, seed=seed, jobs=jobs)
-    if result.audit and not result.passed:
-        raise AuditError(result.audit.error, result.audit.tolerance)
+    require_passed(result)
     return result.currents
+
+
+def require_passed(result: ReadResult) -> None:
+    if result.audit and (failures := result.audit.failures):
+        found = (
+            f"{check.text} fails at {100 * result.audit.measures[check.measure]:.3g} %" for check in failures
+        )
+        raise AuditError(
+            f"The audit failed: {'; '.join(found)}.\nThe fidelity 'spice' gives ngspice's own answer."
+        )
 
 
 def read_result(

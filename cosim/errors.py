@@ -53,16 +53,6 @@ class AuditError(CosimError):
 
     exit_status = 1
 
-    def __init__(self, error: float, tolerance: float) -> None:
-        super().__init__(error, tolerance)
-        self.error, self.tolerance = error, tolerance
-
-    def __str__(self) -> str:
-        return (
-            f"The audit failed: the fast model is {100 * self.error:.3g} % from ngspice, and the tolerance is "
-            f"{100 * self.tolerance:g} %.\nThe fidelity 'spice' gives ngspice's own currents."
-        )
-
 
 class SimulatorError(CosimError):
     """A simulator is missing, crashed, hung or did not converge. `deck` is the saved circuit."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cosim.circuits.probing import CONDUCTANCE_VOLTAGE
 from cosim.design.pulse import Pulse
@@ -71,13 +72,13 @@ def waveform(phases: Sequence[Phase], levels: Sequence[float]) -> str:
     return _piecewise(corner_times(phases).ravel()[~flat], values[~flat])
 
 
-def pacers(phases: Sequence[Phase]) -> list[str]:
-    """The values of two idle V sources, which share out the corners by turns.
+def pacers(phases: Sequence[Phase], further: ArrayLike = ()) -> list[str]:
+    """The values of two idle V sources, which share out the corners and any further times by turns.
 
     A source asks for its next corner only on landing exactly on one. After a step that falls just short, all
     its later pulses can be lost. Each pacer carries on past a miss of the other, and starts the rest again.
     """
-    times = corner_times(phases).ravel()[1:]
+    times = np.sort(np.append(corner_times(phases).ravel()[1:], further))
     turns = [np.r_[0, times[first::2]] for first in (0, 1) if len(times) > first]
     return [_piecewise(turn, np.zeros(len(turn))) for turn in turns]
 

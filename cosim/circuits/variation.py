@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -30,5 +31,22 @@ class Variation:
         }
 
     def _normal(self, name: str) -> float:
-        stream = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
-        return float(np.random.default_rng([self.seed, stream]).standard_normal())
+        return float(_generator(self.seed, name).standard_normal())
+
+
+@dataclass(frozen=True)
+class Variant(Variation):
+    """Number `seed` of `count` devices that together have exactly the stated spread. Transistors are nominal."""
+
+    count: int
+
+    def threshold(self, process: Process, instance: str, area: float) -> float:
+        return 0.0
+
+    def _normal(self, name: str) -> float:
+        quantiles = np.array([NormalDist().inv_cdf((at + 0.5) / self.count) for at in range(self.count)])
+        return float(_generator(0, name).permutation(quantiles)[self.seed] / (quantiles.std() or 1))
+
+
+def _generator(seed: int, name: str) -> np.random.Generator:
+    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])])

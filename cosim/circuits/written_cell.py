@@ -12,8 +12,7 @@ from cosim.circuits.parts import block_file, heading, number, process_file, sect
 from cosim.circuits.pulses import Phase, corner_times, pacers, waveform
 from cosim.circuits.variation import Variation
 from cosim.design import Crossbar, Transistor
-from cosim.design.benches.device_cell import DEFAULT_SELECTOR
-from cosim.design.pulse import ThickTransistor
+from cosim.design.pulse import DEFAULT_SELECTOR, ThickTransistor
 from cosim.models import DeviceModel
 from cosim.models.process import Size
 
@@ -23,16 +22,13 @@ RELTOL, ABSTOL, DEFAULT_CHGTOL = 1e-5, 1e-13, 1e-14
 LONG_RUN = 1e4  # in lengths of its shortest edge
 STATE_FLOOR = 1e-3  # of a state's range
 _STORAGE = re.compile(r"^[cl]|\bddt\(", re.MULTILINE)  # what stores charge or flux in a subcircuit
-LIMITED_SINH = """* sinh, continued as a straight line beyond 1e34
-.func limited_sinh(x) {((abs(x)<80) ? sinh(x) : (sinh(80)*(x-sgn(x)*79)))}
-"""
 
 CURRENT = "i(v.xcell.vmeter)"
 TOP, BOTTOM = "v(xcell.top)", "v(xcell.drain)"
 
 
-def state_probe(index: int) -> str:
-    return f"v(xcell.xmemory.xdevice.{DeviceModel.state_node(index)})"
+def state_probe(index: int, cell: str = "xcell") -> str:
+    return f"v({cell}.xmemory.xdevice.{DeviceModel.state_node(index)})"
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ class WrittenCell:
 
     def deck(self, name: str, title: str, state: float, phases: Sequence[Phase], steps: int) -> Deck:
         """A transient of at least `steps`, from the first state at `state` and any other at its lowest."""
-        lines = self._levels(phases)
+        lines = self.levels(phases)
         drivers, cell, pacing = Netlist(), Netlist(), Netlist()
         for line, levels in lines.items():
             drivers.V(line, line, 0, waveform(phases, levels))
@@ -67,11 +63,11 @@ class WrittenCell:
 
         shortest = min(min(phase.edge, phase.hold) for phase in phases)
         stop = corner_times(phases)[-1, 1]
-        options = self._options(shortest, stop, stop / steps)
+        options = self.options(shortest, stop, stop / steps)
         text = "\n".join(
             [
                 heading(
-                    f"A cell of {self.crossbar.title}: {title}", self.crossbar.process, self._files, options
+                    f"A cell of {self.crossbar.title}: {title}", self.crossbar.process, self.files, options
                 ),
                 f"* The device's {self.model.states[0].name} at the start\n.param start={number(state)}\n",
                 section("The lines", drivers),
@@ -82,14 +78,14 @@ class WrittenCell:
         probes = [f"v({line})" for line in lines] + [f"i(v{line})" for line in self.pulsed_lines]
         probes += [CURRENT, TOP, BOTTOM, *map(state_probe, range(len(self.model.states)))]
         analysis = f"tran {shortest:.6g} {stop:.15g} 0 {stop / steps:.6g}"
-        return Deck(name, text, self._files, analysis, tuple(probes))
+        return Deck(name, text, self.files, analysis, tuple(probes))
 
     def applied(self, phases: Sequence[Phase]) -> list[float]:
         """The write voltage in each phase. A passive cell that is not selected gets half of each pulse."""
         passive = not (self.model.gated or self.crossbar.access)
         return [phase.write / (2 if passive and phase.word is None else 1) for phase in phases]
 
-    def _options(self, shortest_edge: float, stop: float, longest_step: float) -> str:
+    def options(self, shortest_edge: float, stop: float, longest_step: float) -> str:
         # A larger chgtol spares ngspice from tracking femtofarads, and states near 0, to four digits. A long
         # run has no step short enough for that. Any other tracks them if the model has capacitors of its own.
         chgtol = DEFAULT_CHGTOL
@@ -103,7 +99,7 @@ class WrittenCell:
         limits = {"reltol": RELTOL, "abstol": abstol, "chgtol": chgtol, "minbreak": shortest_edge / 1e5}
         return " ".join([OPTIONS, *(f"{name}={value:.3g}" for name, value in limits.items())])
 
-    def _levels(self, phases: Sequence[Phase]) -> dict[str, list[float]]:
+    def levels(self, phases: Sequence[Phase]) -> dict[str, list[float]]:
         """Each line's voltage in each phase, in the order of the cell's ports."""
         if self.model.gated:
             well = min(0.0, *(phase.write for phase in phases))
@@ -123,7 +119,7 @@ class WrittenCell:
         }
 
     @cached_property
-    def _files(self) -> dict[str, str]:
+    def files(self) -> dict[str, str]:
         access, gated = self.crossbar.access, self.model.gated
         channels = {"access": access if gated else self.transistor or access}
         if gated:
@@ -132,7 +128,7 @@ class WrittenCell:
         parts = [self._memory(), *(self._switch(name, sizes.get(name)) for name in channels)]
         return (
             (process_file(self.crossbar.process, sizes.values()) if sizes else {})
-            | {"device.sub": _recoverable(self.model.dynamic), "cell_parts.sub": "\n".join(parts)}
+            | {"device.sub": self.model.dynamic, "cell_parts.sub": "\n".join(parts)}
             | block_file("cell_gated.sub" if gated else "cell_written.sub")
         )
 
@@ -155,13 +151,6 @@ class WrittenCell:
             "channel", size.kind, "d", "g", "s", "b", w=number(size.w), l=number(size.l), dvt=number(shift)
         )
         return section(f"The {name} transistor", switch)
-
-
-def _recoverable(model: str) -> str:
-    """The model with a sinh that cannot overflow. Abrupt switching throws an iteration far out, and ngspice
-    retries with a shorter step only if the model can still be evaluated there."""
-    limited, count = re.subn(r"\bsinh\(", "limited_sinh(", model)
-    return LIMITED_SINH * bool(count) + limited
 
 
 def _size(channel: Transistor | ThickTransistor) -> Size:

@@ -11,7 +11,6 @@ from typer import Argument, Exit, Option, Typer
 from cosim import api
 from cosim.cli.options import CONDUCTANCES, INPUTS, DesignFile, Fidelity, Jobs, Json, Results, Seed, Settings
 from cosim.cli.progress import shown_progress
-from cosim.errors import AuditError
 from cosim.files import check_writable
 from cosim.locations import studies
 
@@ -177,8 +176,7 @@ def read(
     print(read_summary(result), file=sys.stderr)
     if out:
         print(f"Saved in {api.save(design, result, out)}", file=sys.stderr)
-    if result.audit and not result.passed:
-        raise AuditError(result.audit.error, result.audit.tolerance)
+    api.require_passed(result)
 
 
 @app.command()

@@ -1,14 +1,15 @@
 """The `crossbar` block."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from cosim.design.amplifier import Amplifier
-from cosim.design.block import Block, key
+from cosim.design.block import Block, Record, key
 from cosim.design.device import Device
 from cosim.design.kinds import Choice, Count, ListOf, Maybe, Number, Part, Reference
 from cosim.design.process import Process
-from cosim.design.pulse import Pulse, ThickTransistor
+from cosim.design.pulse import DEFAULT_SELECTOR, GENERIC_THICK_RATING, Pulse, ThickTransistor
 from cosim.design.transistor import Transistor
 
 Drive = Literal["rows", "gates"]
@@ -93,7 +94,45 @@ class Crossbar(Block):
         """The time that a cell is given for one pulse of either kind."""
         return max(pulse.width + SLOT_EDGES * pulse.edge for pulse in self.pulses.values())
 
+    def check_pulses(
+        self, owner: Record, key: str, chosen: ThickTransistor | None, pulses: Sequence[tuple[str, Pulse]]
+    ) -> None:
+        """Refuses pulses that would overstress the transistor that passes them. `owner` chooses it by `key`."""
+        process, gated, show = self.process, self.device.compile().gated, Number("V").show
+        passing = chosen or (DEFAULT_SELECTOR if gated else self.access)
+        thick = isinstance(passing, ThickTransistor)
+        if thick and process.library and not process.thick_nmos:
+            hint = f"Add 'thick_nmos = NAME' to {process.title}."
+            raise owner.error(key, "the cell needs a thick-oxide transistor", hint)
+        well = min([0.0, *(pulse.amplitude for _, pulse in pulses)]) if gated else 0.0
+        for name, pulse in pulses:
+            stress = (
+                max(pulse.amplitude if gated else abs(pulse.amplitude), pulse.word or process.supply) - well
+            )
+            if not passing and pulse.word:
+                raise owner.error(name, f"'{name}' has a 'word', but {self.title} has no word lines")
+            if passing and not thick and stress > process.supply:
+                problem = f"{show(stress)} on an access transistor whose supply is {show(process.supply)}"
+                raise owner.error(
+                    name, f"'{name}' puts {problem}", f"Write '{key} = thick_nmos(w = 1 um, l = 0.5 um)'."
+                )
+            if thick and not process.library and stress > GENERIC_THICK_RATING + 1e-9:
+                problem = f"{show(stress)} on a transistor that is made for {show(GENERIC_THICK_RATING)}"
+                raise owner.error(name, f"'{name}' puts {problem}")
+
+    def _validate_writes(self) -> None:
+        gated = self.device.compile().gated
+        if self.selector and not gated:
+            raise self.error(
+                "selector", f"{self.device.title} has no gate, so its pulses pass through 'access'"
+            )
+        if not (gated or self.access):
+            raise self.error("set", "pulses need an access transistor, or they would disturb other cells")
+        self.check_pulses(self, "selector" if gated else "access", self.selector, list(self.pulses.items()))
+
     def _validate(self) -> None:
+        if self.pulses:
+            self._validate_writes()
         if (self.set or self.reset or self.selector) and not self.pulses:
             given = next(name for name in ("set", "reset", "selector") if getattr(self, name))
             raise self.error(given, "writing by pulses needs both 'set' and 'reset'")

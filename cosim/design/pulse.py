@@ -17,6 +17,10 @@ class ThickTransistor(Channel):
     keyword = "thick_nmos"
 
 
+DEFAULT_SELECTOR = ThickTransistor(w=1e-6, l=0.5e-6)
+GENERIC_THICK_RATING = 5.0  # V
+
+
 @dataclass(frozen=True, kw_only=True)
 class Pulse(Record):
     """A pulse across a two-terminal cell, or on the write line of a gated one."""

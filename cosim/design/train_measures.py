@@ -47,7 +47,7 @@ PULSED_OFFLOAD = {
     "offload_energy": _circuit(
         _ENERGY, "With a device to offload to: the energy of the pulses of one offload."
     ),
-    "offload_levels": _circuit(_AMOUNT, "With one: how many levels of slow decay it has in the window."),
+    "offload_levels": _circuit(_AMOUNT, "With one: how many levels of slow decay a cell has."),
     "offload_retention": _circuit(_SHARE, "With one: its `retention`, at those levels if it has any."),
 }
 WRITE_AUDIT = {

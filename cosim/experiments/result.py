@@ -24,10 +24,6 @@ class Verdict:
         return cls(check, value, None if value is None else check.holds(value))
 
 
-def audit_check(tolerance: float) -> Check:
-    return Check("audit_error", "<=", tolerance, f"audit_error <= {tolerance * 100:g} %")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """Measures are in SI units, with fractions for percentages."""
@@ -39,7 +35,7 @@ class Result:
     @property
     def audit_verdicts(self) -> list[Verdict]:
         """What the audit found. No sweep can waive these."""
-        return [Verdict.of(audit_check(self.audit.tolerance), self.measures)] if self.audit else []
+        return [Verdict.of(check, self.measures) for check in self.audit.checks] if self.audit else []
 
     @property
     def checks(self) -> list[Verdict]:

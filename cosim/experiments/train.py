@@ -7,10 +7,12 @@ import numpy as np
 
 from cosim.calibration.audit import Audit, audit
 from cosim.calibration.crossbar import Calibration
+from cosim.calibration.pulses import PulseCalibration
+from cosim.calibration.write_audit import WRITE_CHECKS, WriteAudit, audit_writes
 from cosim.design import Train
 from cosim.experiments.hardware import Hardware, build_hardware
 from cosim.experiments.images import images_of
-from cosim.experiments.result import Result
+from cosim.experiments.result import Result, Verdict
 from cosim.experiments.training_loop import TrainingLoop
 from cosim.session import Session
 
@@ -22,6 +24,13 @@ class TrainResult(Result):
     weights: list[np.ndarray]  # of each layer: [input, output], with the bias last
     conductances: list[np.ndarray]  # of each layer: [row, column] in siemens
     calibration: Calibration | None
+    pulse_calibrations: dict[str, PulseCalibration]  # of the "training" and the "offload" memory
+    write_audit: WriteAudit | None
+
+    @property
+    def audit_verdicts(self) -> list[Verdict]:
+        writes = [Verdict.of(check, self.measures) for check in WRITE_CHECKS] if self.write_audit else []
+        return super().audit_verdicts + writes
 
 
 def run_train(block: Train, session: Session) -> TrainResult:
@@ -32,11 +41,15 @@ def run_train(block: Train, session: Session) -> TrainResult:
         loop = TrainingLoop(block, data, trained, tested, session)
         loop.run()
     measures = loop.measures
-    if reads := _audit_reads([trained, tested][: 1 + bool(block.offload)], block.seed, session):
+    parts = {"training": trained} | ({"offload": tested} if block.offload else {})
+    if reads := _audit_reads(list(parts.values()), block.seed, session):
         measures |= reads.measures | {"speedup": reads.spice_seconds / (loop.seconds / loop.steps)}
+    writes = audit_writes(loop.windows, session) if loop.windows else None
     return TrainResult(
         experiment=block,
-        measures=measures,
+        measures=measures | (writes.measures if writes else {}),
+        pulse_calibrations={use: part.pulsed.calibration for use, part in parts.items() if part.pulsed},
+        write_audit=writes,
         audit=reads,
         curve=np.array(loop.curve),
         weights=trained.network.weights,

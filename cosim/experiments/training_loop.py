@@ -6,6 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from cosim.calibration.audit import READS_PER_MOMENT, moment_count
+from cosim.calibration.write_audit import Window
 from cosim.datasets import Dataset
 from cosim.design import Train
 from cosim.experiments.hardware import Hardware
@@ -30,7 +31,11 @@ class TrainingLoop:
         weights = sum(layer.weights.size for layer in network.layers)
         self.stride = max(1, WEIGHTS_PER_CALL // weights) if network.compiled else 1
         self.random = np.random.default_rng([block.seed, 1])
-        self.seconds = self.training_energy = self.scoring_energy = 0.0
+        self.seconds = 0.0
+        self.spent_training, self.spent_scoring = np.zeros(
+            (2, 3)
+        )  # as `Hardware.spent`; the second of one scoring
+        self.windows: list[Window] = []
         self.curve: list[tuple[int, float]] = []
 
     @property
@@ -47,14 +52,25 @@ class TrainingLoop:
             "train_seconds": self.seconds,
         }
         if arrays := self.trained.network.arrays:
-            measures["read_energy"] = self.training_energy / (self.steps * len(arrays))
-            measures["inference_energy"] = self.scoring_energy / self.test_samples
+            measures["read_energy"] = self.spent_training[0] / (self.steps * len(arrays))
+            measures["inference_energy"] = self.spent_scoring[0] / self.test_samples
+        if store := self.trained.pulsed:
+            (_, pulses, joules), response = self.spent_training, store.calibration.response
+            measures["pulses"], measures["write_energy"] = int(pulses), joules / self.steps
+            measures["pulse_energy"] = joules / pulses if pulses else math.nan
+            measures["window_pulses"] = (1 - response.g_min) / response.step
+            measures["retention"] = store.calibration.retention
+        if block.offload and (store := self.tested.pulsed):
+            measures["offload_energy"] = self.spent_scoring[2]
+            measures["offload_levels"] = len(store.calibration.levels)
+            measures["offload_retention"] = store.calibration.retention
         return measures
 
     def run(self) -> None:
         block, network, calibration = self.block, self.trained.network, self.trained.calibration
         count = moment_count(calibration.crossbar) if calibration and self.session.audit else 0
         audited = list(np.linspace(0, self.steps, count).astype(int))
+        watched = self._watched_stretches() if count else {}
         network.write(first_weights(block.network, block.seed), block.seed)
         if network.compiled:
             self.session.map("Loading the kernels", lambda _: self._learn(0, 0), [None])
@@ -68,11 +84,29 @@ class TrainingLoop:
             if step == self.steps:
                 break
             pauses = (step + period - step % period for period in (every, self.epoch))
-            stop = int(min(self.steps, step + self.stride, *pauses, *audited[:1]))
+            store = self.trained.pulsed
+            if store and step in watched:
+                store.start_watch(f"steps {step:,} on")
+            stride = 1 if store and store.watch else self.stride
+            stop = int(
+                min(self.steps, step + stride, *pauses, *audited[:1], *(at for at in watched if at > step))
+            )
             self._learn(step, stop - step)
+            if store and store.watch:
+                store.watch.note()
+                if stop in watched.values():
+                    self.windows.append(store.end_watch())
             step = stop
         if count and block.offload:
             self._keep_moment(self.tested, "offloaded")
+            self.windows += [store.end_watch()] if (store := self.tested.pulsed) else []
+
+    def _watched_stretches(self) -> dict[int, int]:
+        """The first and the last step of the windows at the start, the middle and the end."""
+        if not (store := self.trained.pulsed):
+            return {}
+        length = min(store.calibration.crossbar.audit_pulses, max(1, self.steps // 3))
+        return {first: first + length for first in (0, (self.steps - length) // 2, self.steps - length)}
 
     def _keep_moment(self, hardware: Hardware, label: str) -> None:
         drawn = self.random.integers(min(self.steps, self.epoch), size=READS_PER_MOMENT)
@@ -80,20 +114,25 @@ class TrainingLoop:
 
     def _learn(self, step: int, count: int) -> None:
         network, samples = self.trained.network, slice(step % self.epoch, step % self.epoch + count)
-        energy, started = network.read_energy, perf_counter()
+        spent, started = self.trained.spent, perf_counter()
         network.train(self.data.train_images[samples], self.data.train_labels[samples], self.block.rate)
         self.seconds += perf_counter() - started
-        self.training_energy += network.read_energy - energy
+        self.spent_training += self.trained.spent - spent
+        if store := self.trained.pulsed:
+            store.require_in_reach()
 
     def _score(self, step: int) -> float:
         network, offloads = self.tested.network, self.block.offload is not None
+        images, correct, spent = self.data.test_images[: self.test_samples], 0, self.tested.spent
         if offloads:
             network.write(self.trained.network.weights, self.block.seed, step, offloading=True)
-        images, correct, energy = self.data.test_images[: self.test_samples], 0, network.read_energy
         for first in range(0, self.test_samples, self.stride):
             guesses = network.classify(images[first : first + self.stride], ageing=offloads)
             correct += int(np.sum(guesses == self.data.test_labels[first : first + len(guesses)]))
             if not network.compiled:
                 self.session.progress("Scoring in ngspice", first + len(guesses), self.test_samples)
-        self.scoring_energy = network.read_energy - energy
+        self.spent_scoring = self.tested.spent - spent
+        if offloads and (store := self.tested.pulsed) and store.watch:
+            store.watch.note(self.test_samples)
+            store.require_in_reach()
         return correct / self.test_samples

@@ -16,6 +16,7 @@ from cosim.kernels.noise import Stream, fill_gaussian, next_keys, uniform
 
 Doubles = NDArray[np.float64]
 FIRST, SECOND, ENERGY = range(3)
+PULSES, JOULES, LOWEST, HIGHEST = range(4)
 
 
 class PulseResponse(NamedTuple):
@@ -38,7 +39,7 @@ class PulsedCells(NamedTuple):
     states: Doubles  # [column, row, 2]
     conductances: Floats  # [column, row]
     pulses: NDArray[np.int32]  # [column, row], in the last sample: set pulses count up, reset pulses down
-    totals: Doubles  # the pulses so far, and their joules
+    totals: Doubles  # so far: the PULSES, their JOULES, and the LOWEST and HIGHEST conductance
     stream: Stream
     noise: Floats  # [row], with an even length
 
@@ -79,8 +80,8 @@ def request_pulses(cells: PulsedCells, inputs: Floats, steps: Floats) -> None:
         raised, lowered = (2 * j + 1, 2 * j) if steps[j] > 0 else (2 * j, 2 * j + 1)
         size = abs(steps[j]) * (1 - response.g_min) / response.step
         for i in range(len(inputs)):
-            resets = sets = 0
-            if wanted := int(size * inputs[i] + uniform(key, i)):
+            wanted, resets, sets = int(size * inputs[i] + uniform(key, i)), 0, 0
+            if wanted:
                 above = cells.conductances[lowered, i] - response.floor[cells.variants[lowered, i]]
                 below = 1 - cells.conductances[raised, i]
                 resets = min(wanted, max(int(np.ceil(above / response.step)), 0))
@@ -96,7 +97,8 @@ def scatter_steps(cells: PulsedCells) -> None:
     for j in range(len(cells.pulses) if response.cycle_spread else 0):
         fill_gaussian(cells.stream, cells.noise)
         for i in range(cells.pulses.shape[1]):
-            if count := cells.pulses[j, i]:
+            count = cells.pulses[j, i]
+            if count:
                 first, second = cells.states[j, i, FIRST], cells.states[j, i, SECOND]
                 table = response.set if count > 0 else response.reset
                 step = _look_up(table, cells.variants[j, i], first, second, FIRST)
@@ -122,19 +124,21 @@ def pass_sample(cells: PulsedCells) -> None:
             cells.states[j, i, FIRST], cells.states[j, i, SECOND] = _moved(
                 response.wait, variant, first, second
             )
-    cells.totals[0] += count
-    cells.totals[1] += joules
+    cells.totals[PULSES] += count
+    cells.totals[JOULES] += joules
 
 
 @kernel
 def sense_states(cells: PulsedCells, weights: Floats) -> None:
     """Brings the conductances and weights[output, input] up to date with the states."""
-    table = cells.response.conductance
+    table, lowest, highest = cells.response.conductance, cells.totals[LOWEST], cells.totals[HIGHEST]
     for j in range(len(cells.states)):
         for i in range(cells.states.shape[1]):
             at, share = _place(cells.states[j, i, FIRST], table.shape[1])
             variant = cells.variants[j, i]
-            cells.conductances[j, i] = table[variant, at] * (1 - share) + table[variant, at + 1] * share
+            cells.conductances[j, i] = g = table[variant, at] * (1 - share) + table[variant, at + 1] * share
+            lowest, highest = min(lowest, g), max(highest, g)
+    cells.totals[LOWEST], cells.totals[HIGHEST] = lowest, highest
     scale = np.float32(1 / (1 - cells.response.g_min))
     for j in range(len(weights)):
         for i in range(weights.shape[1]):

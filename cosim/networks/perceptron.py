@@ -79,7 +79,7 @@ class Network:
     @property
     def read_energy(self) -> float:
         """Of all reads so far, in joules."""
-        return sum(getattr(array, "energy", 0.0) for array in self.arrays)
+        return sum(array.energy for array in self.arrays)
 
     def train(self, images: np.ndarray, labels: np.ndarray, rate: float) -> None:
         self._call(kernels.train, images, labels, np.float32(rate))

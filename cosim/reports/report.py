@@ -24,6 +24,11 @@ def verdict_text(passed: bool | None) -> Text:
     return Text(*words[passed])
 
 
+def shown_value(value: float, unit: str) -> str:
+    """To four digits, or to more for a share so near 100 % that those would hide what it lacks."""
+    return format_quantity(value, unit, 7 if unit == "%" and 0.999 < value < 1 else 4)
+
+
 def table(*headers: str) -> Table:
     """Cells wrap and are never cut short. Give users' text as `Text`, so that it is not read as markup."""
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -72,9 +77,7 @@ class Report(Generic[Kind]):
         result, rows = self.result, table("Measure", "Value", "Limit", "")
         for name, measure in result.experiment.measures().items():
             value = result.measures.get(name)
-            shown = (
-                "not measured" if value is None or math.isnan(value) else format_quantity(value, measure.unit)
-            )
+            shown = "not measured" if value is None or math.isnan(value) else shown_value(value, measure.unit)
             verdicts = [verdict for verdict in result.checks if verdict.check.measure == name]
             for verdict in verdicts:
                 limit = verdict.check.text.removeprefix(name).strip()

@@ -13,6 +13,7 @@ from cosim.experiments.train import TrainResult
 from cosim.reports.audit import audit_document, audit_plot
 from cosim.reports.calibration import calibration_document
 from cosim.reports.report import Files, Report, matrix_csv
+from cosim.reports.writes import pulses_document, pulses_plot, write_audit_document, write_audit_plot
 
 MOST_WEIGHT_MAPS = 30
 
@@ -23,8 +24,11 @@ class TrainReport(Report[TrainResult]):
     def document(self) -> dict[str, Any]:
         result, block = self.result, self.result.experiment
         calibration = {"calibration": calibration_document(result.calibration)} if result.calibration else {}
+        writes = write_audit_document(result.write_audit)
+        if result.pulse_calibrations:
+            writes["pulses"] = {use: pulses_document(each) for use, each in result.pulse_calibrations.items()}
         settings = {"fidelity": block.fidelity, "dataset": block.dataset}
-        return super().document() | settings | calibration | audit_document(result.audit)
+        return super().document() | settings | calibration | audit_document(result.audit) | writes
 
     def summary(self) -> Iterator[RenderableType]:
         block = self.result.experiment
@@ -45,7 +49,11 @@ class TrainReport(Report[TrainResult]):
                 files[f"{name}_{depth}.npy" if len(layers) > 1 else f"{name}.npy"] = buffer.getvalue()
         if result.audit:
             files["audit.png"] = audit_plot(result.experiment.name, result.audit)
-        return files
+        if result.write_audit:
+            files["write_audit.png"] = write_audit_plot(result.experiment.name, result.write_audit)
+        return files | {
+            f"{use}_pulses.png": pulses_plot(each) for use, each in result.pulse_calibrations.items()
+        }
 
     def _curve_plot(self) -> bytes:
         from cosim.reports.plotting import label_axis, panels, png
