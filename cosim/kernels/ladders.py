@@ -61,7 +61,7 @@ def join_runs(sense: SenseTable, ports: Floats, sums: Floats, columns: int, lane
     """Chains each column's runs to its sense node, which gives every run's inflow and exit voltage."""
     for j in range(columns):
         ports[j, INFLOW, 0] = ports[j, EXIT_VOLTAGE, 0] = 0
-        sums[j, REACH] = ports[j, TRANSFER, 0]
+        ports[j, REACH, 0] = ports[j, TRANSFER, 0]
     for lane in range(1, lanes):
         for j in range(columns):
             # Until the walk back, a run's inflow is INFLOW - EXIT_VOLTAGE * (its exit voltage).
@@ -78,13 +78,14 @@ def join_runs(sense: SenseTable, ports: Floats, sums: Floats, columns: int, lane
             ports[j, INFLOW, lane], ports[j, EXIT_VOLTAGE, lane] = inflow, backflow
             ports[j, SOURCE, lane] += transfer * inflow
             ports[j, SHUNT, lane] += transfer * backflow
-            sums[j, REACH] *= transfer * share
+            ports[j, REACH, lane] = transfer * share
     for j in range(columns):
         voltage = sensed(sense, VOLTAGE, ports[j, SOURCE, lanes - 1], ports[j, SHUNT, lanes - 1])
-        sums[j, END_VOLTAGE] = voltage
+        sums[j, END_VOLTAGE], reach = voltage, ONE
         for lane in range(lanes - 1, -1, -1):
             inflow = ports[j, INFLOW, lane] - ports[j, EXIT_VOLTAGE, lane] * voltage
             ports[j, INFLOW, lane], ports[j, EXIT_VOLTAGE, lane] = inflow, voltage
+            reach = ports[j, REACH, lane] = reach * ports[j, REACH, lane]
             top = ports[j, OPEN_VOLTAGE, lane] + ports[j, RESISTANCE, lane] * inflow
             voltage = top + ports[j, TRANSFER, lane] * voltage
 

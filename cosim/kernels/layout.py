@@ -23,11 +23,12 @@ from cosim.kernels.sense import SenseTable
 # SOURCE and SHUNT are the Norton equivalent of all that lies behind it on its column or its row, and
 # TRANSFER is the share of the current into its run that gets past it.
 ROW, LINE, OFFSET, DRIVEN, SLOPE, SOURCE, SHUNT, TRANSFER = FIELDS = range(8)
-# A run's first node is at OPEN_VOLTAGE + RESISTANCE * INFLOW + TRANSFER * EXIT_VOLTAGE.
-OPEN_VOLTAGE, RESISTANCE, INFLOW, EXIT_VOLTAGE = range(4)  # with SOURCE, SHUNT and TRANSFER of its last cell
-# Of a column: its current, the sum of its cells' slopes, the sense node's voltage, the share of a current
-# into its far end that arrives there, and the sum of input * current or, if gate-driven, of input * LINE.
-CURRENT, LOAD, END_VOLTAGE, REACH, WEIGHTED = SUMS = range(5)
+# A run has the SOURCE, SHUNT and TRANSFER of its last cell. Its first node is at OPEN_VOLTAGE + RESISTANCE *
+# INFLOW + TRANSFER * EXIT_VOLTAGE, and REACH is the share of a current into that node that is sensed.
+OPEN_VOLTAGE, RESISTANCE, INFLOW, EXIT_VOLTAGE, REACH = range(5)
+# Of a column: its current, the sum of its cells' slopes, the sense node's voltage, and the sum of
+# input * current or, if gate-driven, of input * LINE.
+CURRENT, LOAD, END_VOLTAGE, WEIGHTED = SUMS = range(4)
 
 
 class Technology(NamedTuple):

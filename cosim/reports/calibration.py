@@ -25,6 +25,7 @@ def calibration_document(calibration: Calibration) -> dict[str, Any]:
         "key": calibration.key,
         "error": max(calibration.errors.values()),
         "models": models,
+        "gate_energy_error": calibration.gates.error if calibration.gates else None,
         "assumed": assumed,
     }
 

@@ -1,6 +1,10 @@
 import numpy as np
 import pytest
 
+from cosim.circuits.deck import Deck
+from cosim.locations import shipped
+from cosim.spice import simulate
+
 
 @pytest.fixture
 def read_error():
@@ -26,3 +30,33 @@ def operands():
         return conductances, np.ceil(inputs - 0.1) if crossbar.drive == "gates" else inputs
 
     return draw
+
+
+@pytest.fixture
+def flat_circuit():
+    """Solves the documented circuit, written here without cosim's builders, model lowering or state map."""
+
+    def solve(conductances, drivers, drive, wire, analysis):
+        rows, columns = conductances.shape
+        lines = ["* flat", ".options reltol=1e-6 gmin=1e-18", ".lib generic_process.lib tt", "Vdd vdd 0 1.8"]
+        lines += [f"Vin{i} r{i}_-1 0 {value}" for i, value in enumerate(drivers)]
+        for j in range(columns):
+            lines += [f"Vs{j} s{rows}_{j} 0 0", f"Vb{j} b{rows}_{j} 0 0.2"]
+        for (i, j), g in np.ndenumerate(conductances):
+            top, gate, feed = (f"r{i}_{j}", "vdd", f"r{i}_{j - 1}")
+            if drive == "gates":
+                top, gate, feed = f"b{i}_{j}", f"r{i}_-1", f"b{i + 1}_{j}"
+            lines += [
+                f"Rtop{i}_{j} {feed} {top} {wire}",
+                f"B{i}_{j} {top} d{i}_{j} I={g * 0.1 / np.sinh(0.4)}*sinh(v({top},d{i}_{j})/0.25)",
+                f"M{i}_{j} d{i}_{j} {gate} s{i}_{j} 0 generic_nfet w=1u l=0.15u",
+                f"Rs{i}_{j} s{i}_{j} s{i + 1}_{j} {wire}",
+            ]
+        library = {"generic_process.lib": (shipped("netlists") / "generic_process.lib").read_text()}
+        probes = [f"i(v{line}{j})" for line in "sb" for j in range(columns)]
+        probes += [f"i(vin{i})" for i in range(rows)]
+        return simulate(
+            Deck("flat", "\n".join(lines).replace("_-1", "_in"), library, analysis, tuple(probes))
+        )
+
+    return solve

@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 
 import cosim
-from cosim.circuits.deck import Deck
-from cosim.locations import shipped
-from cosim.spice import simulate
 
 DRIVES = ["rows", "gates"]
 AMPLIFIER = "amplifier tia {\n}"
@@ -17,42 +14,14 @@ USERS_DEVICES = {
 }
 
 
-def flat_deck_currents(conductances, inputs, drive, wire):
-    """The documented circuit, written here without cosim's builders, model lowering or state map."""
-    rows, columns = conductances.shape
-    lines = ["* flat", ".options reltol=1e-6 gmin=1e-18", ".lib generic_process.lib tt", "Vdd vdd 0 1.8"]
-    for i, x in enumerate(inputs):
-        lines.append(f"Vin{i} r{i}_-1 0 {x * (0.2 if drive == 'rows' else 1.8)}")
-    for j in range(columns):
-        lines += [f"Vs{j} s{rows}_{j} 0 0", f"Vb{j} b{rows}_{j} 0 0.2"]
-    for (i, j), g in np.ndenumerate(conductances):
-        top, gate, feed = (f"r{i}_{j}", "vdd", f"r{i}_{j - 1}")
-        if drive == "gates":
-            top, gate, feed = f"b{i}_{j}", f"r{i}_-1", f"b{i + 1}_{j}"
-        lines += [
-            f"Rtop{i}_{j} {feed} {top} {wire}",
-            f"B{i}_{j} {top} d{i}_{j} I={g * 0.1 / np.sinh(0.4)}*sinh(v({top},d{i}_{j})/0.25)",
-            f"M{i}_{j} d{i}_{j} {gate} s{i}_{j} 0 generic_nfet w=1u l=0.15u",
-            f"Rs{i}_{j} s{i}_{j} s{i + 1}_{j} {wire}",
-        ]
-    library = {"generic_process.lib": (shipped("netlists") / "generic_process.lib").read_text()}
-    deck = Deck(
-        "flat",
-        "\n".join(lines).replace("_-1", "_in"),
-        library,
-        "op",
-        tuple(f"i(vs{j})" for j in range(columns)),
-    )
-    solution = simulate(deck)
-    return [solution[probe][0] for probe in deck.probes]
-
-
 @pytest.mark.parametrize("fidelity", ["calibrated", "spice"])
 @pytest.mark.parametrize("drive", DRIVES)
-def test_the_circuit_is_the_documented_one(design_with, operands, read_error, drive, fidelity):
+def test_the_circuit_is_the_documented_one(design_with, operands, flat_circuit, read_error, drive, fidelity):
     design = design_with(array__drive=drive, array__wire=200)
     conductances, inputs = operands(design, (19, 5))
-    expected = np.array([flat_deck_currents(conductances, vector, drive, 200) for vector in inputs])
+    volts = 0.2 if drive == "rows" else 1.8
+    solutions = [flat_circuit(conductances, vector * volts, drive, 200, "op") for vector in inputs]
+    expected = np.array([[solution[f"i(vs{j})"][0] for j in range(5)] for solution in solutions])
     assert read_error(cosim.read(design, "array", conductances, inputs, fidelity=fidelity), expected) < 3e-4
     assert read_error(0.2 * inputs @ conductances, expected) > 0.1
 

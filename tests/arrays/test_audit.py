@@ -54,6 +54,24 @@ def test_a_corrupted_amplifier_fails_the_audit(own_cache, design_with, operands)
     assert not cosim.read_result(design, "array", *operands(design, (8, 4))).passed
 
 
+@pytest.mark.parametrize(
+    ("settings", "fault"),
+    [
+        ({"array__drive": "gates", "array__read_time": 1e-9}, ("GateTable", "terms", 1.03)),
+        ({"array__sense": "tia"}, ("AmplifierTable", "corners", [[1], [1], [1], [1.03]])),
+    ],
+    ids=["gates", "amplifier"],
+)
+def test_a_corrupted_energy_fails_the_audit(own_cache, design_with, operands, settings, fault):
+    design = design_with("amplifier tia {\n}", **settings)
+    assert cosim.read_result(design, "array", *operands(design, (8, 4))).passed
+    corrupt(own_cache, *fault)
+    result = cosim.read_result(design, "array", *operands(design, (8, 4)))
+    assert not result.passed
+    assert [check.text for check in result.audit.failures] == ["audit_energy_error <= 2 %"]
+    assert 0.02 < result.audit.measures["audit_energy_error"] < 0.031
+
+
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-200], lambda data: data[::-1]])
 def test_an_unreadable_entry_is_measured_again(own_cache, design_with, damage):
     before = cosim.calibrate(design_with())["array"]
@@ -122,6 +140,7 @@ def test_a_strip_is_as_good_as_the_whole_tile(design_with, operands, drive):
     whole = cosim.read(design, "array", conductances, inputs[0], fidelity="spice")[0]
     assert len({read.columns.start for read in result.audit.reads}) == 3
     assert result.audit.coverage == 0.5
+    assert result.audit.energy_error < 2e-3
     for read in result.audit.reads:
         assert read.measured == pytest.approx(whole[read.columns], rel=1e-4)
 
