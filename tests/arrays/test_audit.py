@@ -28,7 +28,7 @@ def test_a_corrupted_table_fails_the_audit(own_cache, design_with, operands, com
     result = cosim.run(design)
     assert not result.passed
     assert 0.001 < result.measures["audit_error"] < 0.004
-    with pytest.raises(cosim.AuditError, match=r"tolerance is 0\.1 %"):
+    with pytest.raises(cosim.AuditError, match=r"audit_error <= 0\.1 % fails"):
         cosim.read(design, "array", *operands(design, (8, 4)))
     done = command(
         "run", design.path, "--json", "--set=training.limit=30", "--set=array.tile=[32,20]", "--set=goal=0"
