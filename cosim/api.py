@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cosim.errors import AuditError, InputError, suggestion
 from cosim.files import check_writable, write_new, write_results
@@ -132,19 +132,15 @@ def read_result(
 
 def calibrate(
     design: Design, names: Sequence[str] = (), *, jobs: int | None = None, progress: Progress = silent
-) -> dict[str, Calibration]:
-    """The fast models of the named crossbars, or of all. Each has its held-out `errors`."""
-    from cosim.calibration.crossbar import calibrate as calibrate_crossbar
-    from cosim.design import Crossbar
+) -> dict[str, Any]:
+    """The fast models of the named crossbars, or of all. Each has its held-out `errors`.
 
-    every = [name for name, block in _checked(design).blocks.items() if isinstance(block, Crossbar)]
-    crossbars = [
-        design.get(name, Crossbar) for name in ([names] if isinstance(names, str) else names or every)
-    ]
-    if not crossbars:
-        raise InputError(f"{design.path.name} has no crossbar, so there is nothing to calibrate.")
-    done = Session.of(jobs, progress).map("Calibrating in ngspice", calibrate_crossbar, crossbars)
-    return {calibration.crossbar.name: calibration for calibration in done}
+    Reads are under the crossbar's name, and writes by pulses under "CROSSBAR-MEMORY".
+    """
+    from cosim.experiments.calibrate import calibrate_design
+
+    names = [names] if isinstance(names, str) else names
+    return calibrate_design(_checked(design), names, Session.of(jobs, progress))
 
 
 def netlist(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from cosim.circuits.probing import CONDUCTANCE_VOLTAGE
 from cosim.circuits.programming import Programming, pinned_deck, programming_phases
@@ -104,10 +103,15 @@ def _two_states(values: np.ndarray) -> np.ndarray:
 
 def _delivered(run: Programming, solution: Solution, at: int) -> float:
     """A cell's joules from drivers that switch between rails: each phase's charge times its rail's voltage."""
-    ends, joules = np.r_[0, corner_times(run.phases)[:, 1]], 0.0
+    times, corners, joules = solution.scale, corner_times(run.phases), 0.0
+    # A capacitor's current jumps at a corner, so the step after one has its last value throughout.
+    after_corner = np.searchsorted((times[1:] + times[:-1]) / 2, corners.ravel()[:-1])
     for line in run.switched_lines:
-        charge = cumulative_trapezoid(solution[run.current_probe(at, line)], solution.scale, initial=0)
-        joules += np.diff(np.interp(ends, solution.scale, charge)) @ run.levels[line]
+        current = solution[run.current_probe(at, line)]
+        mean = (current[1:] + current[:-1]) / 2
+        mean[after_corner] = current[after_corner + 1]
+        charge = np.interp(corners[:, 1], times[1:], np.cumsum(mean * np.diff(times)))
+        joules += np.diff(charge, prepend=0) @ run.levels[line]
     return joules
 
 

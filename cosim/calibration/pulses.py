@@ -46,6 +46,7 @@ class VariantTables:
 
 @dataclass(frozen=True)
 class PulseCalibration:
+    name: str
     crossbar: Crossbar
     period: float
     variants: tuple[VariantTables, ...]
@@ -92,7 +93,8 @@ def calibrate_pulses(crossbar: Crossbar, memory: Memory, session: Session) -> Pu
         g_min=g_min,
         cycle_spread=memory.cycle_spread,
     )
-    calibration = PulseCalibration(crossbar, period, variants, response, *_keeping(response, rates))
+    name = f"{crossbar.name}-{memory.name}"
+    calibration = PulseCalibration(name, crossbar, period, variants, response, *_keeping(response, rates))
     for model, error in calibration.errors.items():
         if not error <= TOLERANCE:
             missed = f"{format_quantity(error, '%', 2)}, and the limit is {format_quantity(TOLERANCE, '%')}"

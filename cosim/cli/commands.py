@@ -129,7 +129,7 @@ def calibrate(
 ) -> None:
     """Calibrate, and show each fast model against ngspice."""
     design, out = api.load(file, settings or ()), _results_folder(file, out)
-    from cosim.reports.calibration import calibration_document
+    from cosim.reports.saving import document_of
     from cosim.reports.terminal import show_calibration
 
     with shown_progress() as progress:
@@ -137,7 +137,7 @@ def calibrate(
     documents = {}
     for name, calibration in calibrations.items():
         folder = api.save(design, calibration, out)
-        documents[name] = calibration_document(calibration) | {"folder": str(folder)}
+        documents[name] = document_of(calibration) | {"folder": str(folder)}
         if not as_json:
             show_calibration(calibration)
             print(f"Saved in {folder}\n")

@@ -84,8 +84,8 @@ def request_pulses(cells: PulsedCells, inputs: Floats, steps: Floats) -> None:
             if wanted:
                 above = cells.conductances[lowered, i] - response.floor[cells.variants[lowered, i]]
                 below = 1 - cells.conductances[raised, i]
-                resets = min(wanted, max(int(np.ceil(above / response.step)), 0))
-                sets = min(wanted - resets, max(int(np.ceil(below / response.step)), 0))
+                resets = min(wanted, max(int(above / response.step + 0.5), 0))
+                sets = min(wanted - resets, max(int(below / response.step + 0.5), 0))
             cells.pulses[lowered, i] = -min(resets, response.most_pulses)
             cells.pulses[raised, i] = min(sets, response.most_pulses)
 

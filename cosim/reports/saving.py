@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -19,23 +20,36 @@ def result_files(design: Design, result: Any) -> tuple[str, Files]:
     """The name of the result's folder, and its files."""
     name, document, files = _parts(result)
     record = json.dumps({**document, "versions": _versions()}, indent=2, allow_nan=False)
-    return name, {"results.json": record + "\n", "design.cosim": write_design(design), **files}
+    return name, {"results.json": record + "\n", "design.cosim": write_design(design), **files()}
 
 
-def _parts(result: Any) -> tuple[str, dict[str, Any], Files]:
+def document_of(result: Any) -> dict[str, Any]:
+    return _parts(result)[1]
+
+
+def _parts(result: Any) -> tuple[str, dict[str, Any], Callable[[], Files]]:
     if isinstance(result, Result):
         from cosim.reports.kinds import report_of
 
         report = report_of(result)
-        return result.experiment.name, report.document(), report.files()
+        return result.experiment.name, report.document(), report.files
+    from cosim.calibration.crossbar import Calibration
     from cosim.experiments.read import ReadResult
     from cosim.reports.calibration import calibration_document, calibration_files
     from cosim.reports.read import read_document, read_files
 
     # A block's name holds no hyphen, so these never meet an experiment's folder.
     if isinstance(result, ReadResult):
-        return f"read-{result.crossbar.name}", read_document(result), read_files(result)
-    return f"calibration-{result.crossbar.name}", calibration_document(result), calibration_files(result)
+        return f"read-{result.crossbar.name}", read_document(result), lambda: read_files(result)
+    if isinstance(result, Calibration):
+        return (
+            f"calibration-{result.crossbar.name}",
+            calibration_document(result),
+            lambda: calibration_files(result),
+        )
+    from cosim.reports.writes import pulses_document, pulses_plot
+
+    return f"calibration-{result.name}", pulses_document(result), lambda: {"pulses.png": pulses_plot(result)}
 
 
 def _versions() -> dict[str, str | None]:

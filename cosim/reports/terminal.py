@@ -11,6 +11,7 @@ from cosim.reports.report import Report, table, verdict_text
 
 if TYPE_CHECKING:
     from cosim.calibration.crossbar import Calibration
+    from cosim.calibration.pulses import PulseCalibration
 
 LOG_WIDTH = 160
 
@@ -27,8 +28,19 @@ def show_result(report: Report[Any]) -> None:
         console.print(part)
 
 
-def show_calibration(calibration: "Calibration") -> None:
+def show_calibration(calibration: "Calibration | PulseCalibration") -> None:
+    from cosim.calibration.pulses import TOLERANCE, PulseCalibration
+
     console, crossbar = _console(), calibration.crossbar
+    if isinstance(calibration, PulseCalibration):
+        console.print(Text(f"crossbar {crossbar.name}: writes to device {crossbar.device.name}", "bold"))
+        rows = table("Model", "Worst held-out error", "Limit", "Holds for")
+        for model, error in calibration.errors.items():
+            rows.add_row(
+                model, format_quantity(error, "%", 2), format_quantity(TOLERANCE, "%"), "every state"
+            )
+        console.print(rows)
+        return
     console.print(Text(f"crossbar {crossbar.name}: calibration {calibration.key}", "bold"))
     rows = table("Model", "Worst held-out error", "Limit", "Holds for")
     limit = format_quantity(crossbar.audit_tolerance, "%")

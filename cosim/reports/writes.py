@@ -77,7 +77,7 @@ def pulses_plot(calibration: PulseCalibration) -> bytes:
     label_axis(steps.yaxis, "Step of the state, of its range", "%")
     label_axis(energies.yaxis, "Energy of a pulse", "J")
     label_axis(decay.yaxis, "Change of the state, in ranges a second")
-    energies.set_ylim(bottom=0)
+    energies.set_ylim(0, 1.3 * energies.get_ylim()[1])
     for plot in (steps, energies, decay):
         label_axis(plot.xaxis, "Conductance", "S")
         plot.locator_params("x", nbins=5)
