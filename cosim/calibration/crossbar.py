@@ -11,6 +11,7 @@ from cosim.calibration.gates import GateTable, gate_table
 from cosim.calibration.sense import AmplifierTable, amplifier_table
 from cosim.calibration.states import StateMap, state_map
 from cosim.design import Crossbar, format_quantity
+from cosim.kernels.cells import evaluator
 from cosim.kernels.layout import Technology
 from cosim.kernels.sense import CURRENT, IDEAL_GROUND, VOLTAGE
 
@@ -64,9 +65,11 @@ class Calibration:
         crossbar = self.crossbar
         sense = self.amplifier.for_kernels(crossbar) if self.amplifier else IDEAL_GROUND
         gate_energy = self.gates.terms * [1, crossbar.read, self.amperes] if self.gates else np.zeros(3)
+        selected, leaking = self.selected.polynomial, (self.leaking or self.selected).polynomial
         return Technology(
-            selected=self.selected.polynomial,
-            leaking=(self.leaking or self.selected).polynomial,
+            selected=selected,
+            leaking=leaking,
+            evaluators=(evaluator(selected), evaluator(leaking)),
             leakage=np.float32(np.abs(self.leaking.measured / self.amperes).max() if self.leaking else 0),
             sense=sense,
             sense_resistance=(np.diff(sense[VOLTAGE]) / np.maximum(np.diff(sense[CURRENT]), 1e-12)).max(),

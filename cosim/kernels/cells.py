@@ -10,13 +10,17 @@ A device with a kink at 0 V takes the folded form, which has one sum for v > 0 a
 sqrt(|v|) in place of v in w. The c change only when a cell is written, so an array stores them for each cell.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.kernels.compiler import inlined
-from cosim.kernels.lanes import Floats, Lanes, larger, load, smaller, spread, square_root, store
+from cosim.kernels.compiler import address_of, inlined, kernel
+from cosim.kernels.lanes import Floats, Lanes, larger, load, smaller, spread, square_root, store, zeros
+
+# Of a cell that is being evaluated: v, y, and the outcome.
+ACROSS, BELOW, TRUE_CURRENT, TRUE_SLOPE = POINT = range(4)
 
 
 class CellPolynomial(NamedTuple):
@@ -44,37 +48,57 @@ def store_terms(cell: CellPolynomial, terms: Floats, j: int, k: int, g: Lanes, f
         store(terms, (j, k, term), value * factor)
 
 
-@inlined
-def current_and_slope(
-    cell: CellPolynomial, terms: Floats, j: int, k: int, v: Lanes, y: Lanes
-) -> tuple[Lanes, Lanes]:
-    """I, and the larger of dI/dv and I/v: with that slope, Newton's method cannot overshoot a knee."""
-    if cell.forward_groups:
-        root = square_root(larger(v, 0 - v))
-        w, stretch = (root - cell.centre) * cell.gain, root * (cell.gain / 2)
-        chord, derivative, first = _polynomial(terms, j, k, cell.counts[: cell.forward_groups], 0, w, y)
-        other, other_derivative, _ = _polynomial(terms, j, k, cell.counts[cell.forward_groups :], first, w, y)
-        reverse = smaller(larger(v * -1e30, 0), 1)
-        chord = chord + reverse * (other - chord)
-        derivative = derivative + reverse * (other_derivative - derivative)
-    else:
-        w, stretch = (v - cell.centre) * cell.gain, v * cell.gain
-        chord, derivative, _ = _polynomial(terms, j, k, cell.counts, 0, w, y)
-    return chord * v, larger(chord + larger(derivative * stretch, 0), 0)
+def evaluator(cell: CellPolynomial) -> int:
+    """The address of a kernel for polynomials of this form, whose loops over the terms are unrolled."""
+    compiled = _evaluator(tuple(map(int, cell.counts)), int(cell.forward_groups))
+    return address_of(compiled, zeros(1, 1), zeros(1, 1), cell.centre, cell.gain, False)
+
+
+@cache
+def _evaluator(counts: tuple[int, ...], forward_groups: int) -> object:
+    folded = forward_groups > 0
+    forward = counts[:forward_groups] if folded else counts
+    reverse, first_reverse = counts[forward_groups:] or counts, sum(forward)
+    two_sided = 0 < forward_groups < len(counts)  # with gates, v is never negative
+
+    def evaluate(terms: Floats, points: Floats, centre: np.float32, gain: np.float32, add: bool) -> bool:
+        """Stores or adds I, and the larger of dI/dv and I/v, with which Newton cannot overshoot a knee."""
+        for k in range(len(terms)):
+            v, y = load(points, (k, ACROSS)), load(points, (k, BELOW))
+            variable = square_root(larger(v, 0 - v)) if folded else v
+            w, stretch = variable * gain - centre * gain, variable * (gain / 2 if folded else gain)
+            chord, derivative = _polynomial(terms, k, forward, 0, w, y)
+            if two_sided:
+                other, other_derivative = _polynomial(terms, k, reverse, first_reverse, w, y)
+                negative = smaller(larger(v * -1e30, 0), 1)
+                chord = chord + negative * (other - chord)
+                derivative = derivative + negative * (other_derivative - derivative)
+            current, slope = chord * v, larger(larger(chord + derivative * stretch, chord), 0)
+            if add:
+                current, slope = (
+                    current + load(points, (k, TRUE_CURRENT)),
+                    slope + load(points, (k, TRUE_SLOPE)),
+                )
+            store(points, (k, TRUE_CURRENT), current)
+            store(points, (k, TRUE_SLOPE), slope)
+        return True
+
+    # Each form has its own name, and so its own files in the cache.
+    evaluate.__qualname__ = "_".join(map(str, ("evaluate", forward_groups, *counts)))
+    return kernel(evaluate)
 
 
 @inlined
 def _polynomial(
-    terms: Floats, j: int, k: int, counts: NDArray[np.int64], first: int, w: Lanes, y: Lanes
-) -> tuple[Lanes, Lanes, int]:
-    """Its value and its derivative by w, from the terms at `first` on, and where those terms end."""
+    terms: Floats, k: int, counts: tuple[int, ...], first: int, w: Lanes, y: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Its value and its derivative by w, from the terms at `first` on."""
     result = derivative = spread(0)
-    for count in counts:
-        value, change = load(terms, (j, k, first)), spread(0)
-        for term in range(first + 1, first + count):
-            change = change * w + value
-            value = value * w + load(terms, (j, k, term))
-        result = result * y + value
-        derivative = derivative * y + change
-        first += count
-    return result, derivative, first
+    for group in range(len(counts)):
+        value, change = load(terms, (k, first)), spread(0)
+        for term in range(1, counts[group]):
+            change = change * w + value if term > 1 else value
+            value = value * w + load(terms, (k, first + term))
+        result, derivative = (result * y + value, derivative * y + change) if group else (value, change)
+        first += counts[group]
+    return result, derivative

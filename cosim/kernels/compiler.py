@@ -51,7 +51,10 @@ def address_of(compiled: Any, *arguments: object) -> int:
 
 @intrinsic
 def call_at(typing: Any, address: Any, *arguments: Any) -> Any:
-    """Calls the kernel at an `address_of`, which returns a bool and raises nothing."""
+    """Calls the kernel at an `address_of`, which returns a bool and raises nothing.
+
+    Nothing checks that the arguments have the types that it was compiled for.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         form = context.call_conv.get_function_type(types.boolean, arguments)

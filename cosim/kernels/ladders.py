@@ -22,6 +22,7 @@ from cosim.kernels.layout import (
     OPEN_VOLTAGE,
     REACH,
     RESISTANCE,
+    SHARE,
     SHUNT,
     SLOPE,
     SOURCE,
@@ -47,7 +48,7 @@ def reduce_runs(cells: Floats, wires: Floats, ports: Floats, columns: int, run: 
             drop, transfer = r * transfer, transfer * share
             open_voltage, resistance = open_voltage + drop * source, resistance + drop * transfer
             store(cells, (j, k, SOURCE), source)
-            store(cells, (j, k, SHUNT), share)
+            store(cells, (j, k, SHARE), share)
             store(cells, (j, k, TRANSFER), transfer)
         store(ports, (j, SOURCE), source)
         store(ports, (j, SHUNT), shunt)
@@ -98,7 +99,7 @@ def walk_back(cells: Floats, wires: Floats, ports: Floats, columns: int, run: in
         for k in range(run - 1, -1, -1):
             r = load(wires, (k,))
             source = load(cells, (j, k, SOURCE)) + load(cells, (j, k, TRANSFER)) * inflow
-            voltage = load(cells, (j, k, SHUNT)) * voltage + r * source
+            voltage = load(cells, (j, k, SHARE)) * voltage + r * source
             store(cells, (j, k, LINE), voltage)
             if rows:
                 shunt = load(cells, (j, k, SLOPE))

@@ -13,19 +13,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.kernels.cells import CellPolynomial
+from cosim.kernels.cells import POINT, CellPolynomial
 from cosim.kernels.compiler import shared
 from cosim.kernels.lanes import WIDTH, Floats, zeros
 from cosim.kernels.sense import SenseTable
 
 # What the solver knows of a cell. It carries about OFFSET + SLOPE * (ROW - LINE), which its column takes to
 # be DRIVEN - SLOPE * LINE. LINE is the sense line's voltage, plus the bit line's drop if gate-driven.
-# SOURCE and SHUNT are the Norton equivalent of all that lies behind it on its column or its row, and
-# TRANSFER is the share of the current into its run that gets past it.
-ROW, LINE, OFFSET, DRIVEN, SLOPE, SOURCE, SHUNT, TRANSFER = FIELDS = range(8)
-# A run has the SOURCE, SHUNT and TRANSFER of its last cell. Its first node is at OPEN_VOLTAGE + RESISTANCE *
-# INFLOW + TRANSFER * EXIT_VOLTAGE, and REACH is the share of a current into that node that is sensed.
-OPEN_VOLTAGE, RESISTANCE, INFLOW, EXIT_VOLTAGE, REACH = range(5)
+# SOURCE and SHUNT are the Norton equivalent of all that lies behind it on its row.
+SOURCE, SHUNT, LINE, ROW, OFFSET, DRIVEN, SLOPE = CELL = range(7)
+# While columns are solved, SOURCE is the column's, and two fields are lent, so that tiles stay in the cache:
+# the share of a current that gets past this cell, and the share of the current into its run that does.
+SHARE, TRANSFER = SHUNT, LINE
+# A run has a SOURCE, a SHUNT and a TRANSFER too. Its first node is at OPEN_VOLTAGE + RESISTANCE * INFLOW +
+# TRANSFER * EXIT_VOLTAGE, and REACH is the share of a current into that node that is sensed.
+OPEN_VOLTAGE, RESISTANCE, INFLOW, EXIT_VOLTAGE, REACH = PORT = range(3, 8)
 # Of a column: its current, the sum of its cells' slopes, the sense node's voltage, and the sum of
 # input * current or, if gate-driven, of input * LINE.
 CURRENT, LOAD, END_VOLTAGE, WEIGHTED = SUMS = range(4)
@@ -36,6 +38,7 @@ class Technology(NamedTuple):
 
     selected: CellPolynomial  # per unit of conductance
     leaking: CellPolynomial  # a cell whose word line is low
+    evaluators: tuple[int, int]  # the addresses of their compiled forms
     leakage: np.float32  # the most that such a cell carries
     sense: SenseTable
     sense_resistance: np.float32  # the steepest slope of the sense node's voltage
@@ -54,6 +57,8 @@ class Workspace(NamedTuple):
     inputs: Floats  # [slot, WIDTH]
     wires: Floats  # [slot, WIDTH], the column's resistance from a cell to the next
     cells: Floats  # [column, slot, field, WIDTH]
+    points: Floats  # [slot, quantity, WIDTH], of the column that is being evaluated
+    forecast: Floats  # [slot, WIDTH], where its row voltages are heading
     ports: Floats  # [column, field, WIDTH], what a run shows to its neighbours
     sums: Floats  # [column, sum]
     # The rest serves gate-driven arrays.
@@ -76,6 +81,19 @@ class Array(NamedTuple):
     tile_energies: NDArray[np.float64]  # [row of tiles, column, 2]: its steady and its gates' joules
     energy: NDArray[np.float64]  # [1], joules of all reads
     work: Workspace
+
+
+class Tile(NamedTuple):
+    terms: Floats  # [column, slot, term, WIDTH]
+    first_column: int  # where it starts in `terms`
+    first_slot: int
+    rows: int
+    columns: int
+    run: int
+    lanes: int
+    gate_driven: bool  # a constant, for which the compiler leaves out the other drive's code
+    leaks: bool  # whether unselected cells are laid out
+    neglected: np.float32  # the most that a column's other cells could carry
 
 
 @shared
@@ -132,8 +150,10 @@ def _workspace(technology: Technology, rows: int, columns: int) -> Workspace:
     return Workspace(
         inputs=zeros(slots),
         wires=wires,
-        cells=zeros(columns, slots, len(FIELDS)),
-        ports=zeros(columns, len(FIELDS)),
+        cells=zeros(columns, slots, len(CELL)),
+        points=zeros(slots, len(POINT)),
+        forecast=zeros(slots),
+        ports=zeros(columns, PORT.stop),
         sums=np.zeros((columns, len(SUMS)), np.float32),
         chosen=np.zeros(rows + 1, np.int32),
         row_of=np.zeros((slots, WIDTH), np.int32),

@@ -5,28 +5,20 @@ The cells' true currents differ from those that the wires were solved for by a r
 network passes at most the whole of an injected current on to any one output.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from cosim.kernels.cells import current_and_slope
+from cosim.kernels.column import evaluate_cells, find_voltages, replace_cells
 from cosim.kernels.compiler import inlined
 from cosim.kernels.ladders import ONE, join_runs, reduce_runs, walk_back
-from cosim.kernels.lanes import Floats, larger, load, peak, smaller, spread, store, total
+from cosim.kernels.lanes import load, peak, smaller, spread, store, total
 from cosim.kernels.layout import (
     CURRENT,
-    DRIVEN,
     END_VOLTAGE,
     LINE,
     LOAD,
-    OFFSET,
     REACH,
-    ROW,
-    SHUNT,
-    SLOPE,
-    SOURCE,
-    WEIGHTED,
     Technology,
+    Tile,
     Workspace,
 )
 from cosim.kernels.sense import VOLTAGE, sensed
@@ -34,19 +26,6 @@ from cosim.kernels.sense import VOLTAGE, sensed
 MOST_ITERATIONS = 5000
 PILOT_DROP = 2  # a column's resistance times its conductance at g_max
 ZERO = np.float32(0)
-
-
-class Tile(NamedTuple):
-    terms: Floats  # [column, slot, term, WIDTH]
-    first_column: int  # where it starts in `terms`
-    first_slot: int
-    rows: int
-    columns: int
-    run: int
-    lanes: int
-    gate_driven: bool  # a constant, for which the compiler leaves out the other drive's code
-    leaks: bool  # whether unselected cells are laid out
-    neglected: np.float32  # the most that a column's other cells could carry
 
 
 @inlined
@@ -98,54 +77,17 @@ def _linearise(
 
     Returns a bound on the error of any column's current, and the current that it is measured against.
     """
-    cells, sums, r, gates = work.cells, work.sums, technology.wire, tile.gate_driven
+    sums, r, gates = work.sums, technology.wire, tile.gate_driven
     largest, worst_residual, worst_error, steepest = technology.floor, ZERO, ZERO, spread(0)
     column_wire = r * np.float32(tile.rows * (1 + gates))
     for j in range(columns):
         # The first row voltages take the columns ahead to be like the last one that was evaluated.
         segment = r * sums[max(j - 1, 0), LOAD] / np.float32(tile.rows)
         guess = ONE / (ONE + min(segment * np.float32(tile.columns - j), np.sqrt(segment)))
-        column_current = residual = column_load = weighted = spread(0)
-        end = spread(sums[j, END_VOLTAGE])
-        for k in range(tile.run):
-            x = load(work.inputs, (k,))
-            if fresh:
-                line, taken = load(cells, (0, k, LINE)), spread(0)
-                store(cells, (j, k, LINE), line)
-            else:
-                line = load(cells, (j, k, LINE))
-                taken = load(cells, (j, k, DRIVEN)) - load(cells, (j, k, SLOPE)) * line
-            row = forecast = spread(1)
-            if not gates:
-                before = load(cells, (j - 1, k, ROW)) if j else x
-                if fresh:
-                    row = forecast = line + (before - line) * guess
-                else:
-                    row = before + r * (load(cells, (j, k, SOURCE)) - load(cells, (j, k, SHUNT)) * before)
-                    forecast = row + momentum * (row - load(cells, (j, k, ROW)))
-                store(cells, (j, k, ROW), row)
-            line = smaller(larger(line, technology.lowest), ONE)
-            v, y = smaller(larger(row, technology.lowest), ONE) - line, end if gates else line
-            current, slope = current_and_slope(
-                technology.selected, tile.terms, tile.first_column + j, tile.first_slot + k, v, y
-            )
-            if tile.leaks:
-                leak, leak_slope = current_and_slope(technology.leaking, work.leaking_terms, j, k, v, y)
-                current, slope = current + leak, slope + leak_slope
-            slope = slope * caution
-            offset = current - slope * v
-            store(cells, (j, k, SLOPE), slope)
-            store(cells, (j, k, OFFSET), offset)
-            store(cells, (j, k, DRIVEN), offset + slope * forecast)
-            residual = residual + larger(current - taken, taken - current)
-            column_current, column_load = column_current + current, column_load + slope
-            steepest, weighted = larger(steepest, slope), weighted + x * (line if gates else current)
-        sums[j, CURRENT], sums[j, LOAD], sums[j, WEIGHTED] = (
-            total(column_current),
-            total(column_load),
-            total(weighted),
-        )
-        if not np.isfinite(sums[j, CURRENT]):
+        find_voltages(technology, work, tile, j, fresh, guess, momentum)
+        evaluate_cells(technology, work, tile, j)
+        residual, steepest = replace_cells(work, tile, j, fresh, caution, steepest)
+        if not np.isfinite(sums[j, CURRENT] + total(residual)):
             return np.float32(np.inf), largest
         # The currents hold the residual in full, so only the share that the wires would divert is in error.
         diverted = smaller(ONE - load(work.ports, (j, REACH)), column_wire * sums[j, LOAD])

@@ -21,6 +21,8 @@ READS_PER_DECK = 500
 
 
 class Array(Protocol):
+    energy: float  # joules, of all reads so far
+
     def write(self, conductances: np.ndarray) -> None:
         """Sets every cell from conductances[row, column]."""
 
@@ -31,6 +33,8 @@ class Array(Protocol):
 class IdealArray:
     """Ohm's law and no circuit."""
 
+    energy = np.nan
+
     def write(self, conductances: np.ndarray) -> None:
         self._conductances = conductances
 
@@ -39,7 +43,7 @@ class IdealArray:
 
 
 class SpiceArray:
-    """ngspice, which loads the circuit for each batch of reads. `energy` is all reads' joules so far."""
+    """ngspice, which loads the circuit for each batch of reads."""
 
     def __init__(
         self, crossbar: Crossbar, states: StateMap, shape: tuple[int, int], session: Session

@@ -34,10 +34,8 @@ def test_a_corrupted_table_fails_the_audit(own_cache, design_with, operands, com
         "run", design.path, "--json", "--set=training.limit=30", "--set=array.tile=[32,20]", "--set=goal=0"
     )
     assert done.returncode == 1
-    assert [check["passed"] for check in json.loads(done.stdout)["experiments"]["training"]["checks"]] == [
-        True,
-        False,
-    ]
+    checks = json.loads(done.stdout)["experiments"]["training"]["checks"]
+    assert [check["passed"] for check in checks] == [True, False, True]  # accuracy, currents, energy
 
 
 def test_a_corrupted_state_map_fails_the_audit(own_cache, design_with, operands):
