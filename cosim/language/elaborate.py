@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cosim.design import BLOCKS, Block, Design, Device, Process
 from cosim.design.ensemble import Ensemble
+from cosim.design.sizes import check_sizes
 from cosim.errors import InputError, Location, suggestion
 from cosim.language.building import build_block
 from cosim.language.convert import Converter
@@ -107,7 +108,8 @@ def build_blocks(source: Source, converter: Converter, names: Collection[str]) -
     settings, order = in_force(source.settings), list(BLOCKS)
     declarations = (each for name, each in converter.declarations.items() if name in names)
     for declaration in sorted(declarations, key=lambda each: order.index(each.keyword)):
-        converter.blocks[declaration.name] = build_block(declaration, converter, settings)
+        block = converter.blocks[declaration.name] = build_block(declaration, converter, settings)
+        check_sizes(block)
 
 
 def _compile_devices(blocks: dict[str, Block], previous: Design | None) -> None:
