@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 # Above zero only once a transient is under way. `time` will not do: a `dc` sweep sets it to the swept value.
 CLOCK = "v_transient node_transient 0 dc 0 pwl(0 0 1 1)"
 # Each function's straight continuation beyond 1e34. ngspice limits exp itself.
-_TAILS = {"sinh": "SINH(80)*(x-sgn(x)*79)", "cosh": "COSH(80)*(abs(x)-79)"}
+_TAILS = {"sinh": "sinh(80)*(x-sgn(x)*79)", "cosh": "cosh(80)*(abs(x)-79)"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def recoverable(subcircuit: str) -> str:
         parts.append(part)
     definitions = (
         f"* {name}, continued as a straight line where it would overflow\n"
-        f".func finite_{name}(x) {{((abs(x)<80) ? {name.upper()}(x) : ({tail}))}}\n"
+        f".func finite_{name}(x) {{((abs(x)<80) ? {name}(x) : ({tail}))}}\n"
         for name, tail in used.items()
     )
     return "".join([*definitions, *parts])
