@@ -142,7 +142,7 @@ def _draw_limit(plot: Any, check: Check, x: np.ndarray, limits: np.ma.MaskedArra
             style = {
                 "color": LIMIT_STYLE["color"],
                 "fontsize": "x-small",
-                "va": "bottom",
+                "va": "top" if "<" in check.operator else "bottom",
                 "parse_math": False,
             }
             note = "where " + check.text.partition(" where ")[2][:70]

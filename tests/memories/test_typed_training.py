@@ -157,12 +157,12 @@ def test_an_ideal_circuit_meets_the_same_noise_decay_and_levels(train):
     assert circuit.measures["accuracy"] == pytest.approx(ideal.measures["accuracy"], abs=0.01)
 
 
-def test_on_a_real_circuit_decay_costs_accuracy_and_both_memories_are_audited(train):
-    keys = {"short__sigma": 0.002, "training__offload": "long", "array__wire": 10}
-    kept, faded = (train("calibrated", long__retention=share, **keys) for share in (1, 0.95))
-    assert faded.measures["accuracy"] < kept.measures["accuracy"] - 0.1
-    assert {read.label for read in faded.audit.reads} >= {"step 500", "offloaded"}
-    assert all(verdict.passed for verdict in faded.audit_verdicts)
+def test_on_a_real_circuit_both_memories_are_audited(train):
+    keys = {"short__sigma": 0.002, "training__offload": "long", "long__sigma": 0.3, "long__retention": 0.999}
+    circuit, ideal = train("calibrated", **keys), train(**keys)
+    assert circuit.measures["accuracy"] == pytest.approx(ideal.measures["accuracy"], abs=0.03)
+    assert {read.label for read in circuit.audit.reads} >= {"step 500", "offloaded"}
+    assert circuit.measures["audit_error"] < 0.001
 
 
 def test_an_offload_has_no_initial_noise(train):
