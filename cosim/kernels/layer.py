@@ -51,7 +51,7 @@ def weigh(layer: Layer) -> bool:
     return True
 
 
-def advance(layer: Layer, learning: bool) -> None:
+def advance(layer: Layer, learning: bool | np.bool_) -> None:
     """Lets one sample pass, with or without an update, and puts the outcome on the array."""
     if isinstance(layer.memory, PulsedCells):
         _advance_pulsed(layer, learning)
@@ -95,7 +95,7 @@ def _compiled_give_pulses(layer: Any) -> Any:
 
 
 @shared
-def _advance_typed(layer: Layer, learning: bool) -> None:
+def _advance_typed(layer: Layer, learning: bool | np.bool_) -> None:
     if learning:
         update(layer.memory, layer.weights, layer.inputs, layer.steps)
     else:
@@ -103,7 +103,7 @@ def _advance_typed(layer: Layer, learning: bool) -> None:
 
 
 @shared
-def _advance_pulsed(layer: Layer, learning: bool) -> None:
+def _advance_pulsed(layer: Layer, learning: bool | np.bool_) -> None:
     if learning:
         request_pulses(layer.memory, layer.inputs, layer.steps)
     else:

@@ -16,7 +16,7 @@ def select_experiments(
         raise InputError(
             f"{design.path.name} has no experiment to run.", hint="Add a train or a bench block."
         )
-    settings = {}
+    settings: dict[str, object] = {}
     for key, value in options.items():
         if value is not None:
             value = checked_option(key, value)

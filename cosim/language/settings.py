@@ -1,7 +1,8 @@
 """Overrides from `--set` and from Python."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
@@ -91,16 +92,12 @@ def covers(whole: str, target: str) -> bool:
 
 
 def set_key(block: Declaration, setting: Setting, params: Params) -> Declaration:
-    """The block with `block.key` or `block.key.part` replaced."""
-    _, name, *parts = setting.target
-    key = BLOCKS[block.keyword].key(name.text, name.at)
-    value = setting.value
-    if parts:
-        call = current_call(block, name, key, params)
-        if parts[1:]:
-            raise InputError(f"'{parts[0].text}' has no parts to set", parts[1].at)
-        value = replace(call, at=name.at, entries=_with(call.entries, parts[0], value))
-    return replace(block, entries=_with(block.entries, name, value))
+    """The block with `block.key` replaced, or a part of it at any depth."""
+    names, value = setting.target[1:], setting.value
+    calls, _ = follow(block, names, params)
+    for depth, call in reversed(list(enumerate(calls))):
+        value = replace(call, at=names[depth].at, entries=_with(call.entries, names[depth + 1], value))
+    return replace(block, entries=_with(block.entries, names[0], value))
 
 
 def _with(entries: tuple[Entry, ...], name: Word, value: Node) -> tuple[Entry, ...]:
@@ -109,12 +106,29 @@ def _with(entries: tuple[Entry, ...], name: Word, value: Node) -> tuple[Entry, .
     return (*entries[:index], Entry(name.at, name.text, value), *entries[index + 1 :])
 
 
-def current_call(block: Declaration, name: Word, key: Key, params: Params) -> Call:
+def follow(block: Declaration, names: Sequence[Word], params: Params) -> tuple[list[Call], kinds.Kind]:
+    """The present value of each name but the last, which is a call, and the kind of the last."""
+    key, entries = BLOCKS[block.keyword].key(names[0].text, names[0].at), block.entries
+    calls: list[Call] = []
+    for name, part in pairwise(names):
+        calls.append(call := _current_call(entries, name, key, params))
+        kind, entries = key.kind.inner, call.entries
+        if not isinstance(kind, kinds.Part):
+            key = Key(kinds.AnyQuantity() if isinstance(kind, Model) else kinds.Spread.sigma, "", None)
+        elif call.name in kind.options:
+            key = kind.options[call.name].key(part.text, part.at)
+        else:
+            hint = suggestion(call.name, kind.options)
+            raise InputError(f"'{name.text}' must be {kind.describe()}, not '{call.name}'", call.at, hint)
+    return calls, key.kind
+
+
+def _current_call(entries: tuple[Entry, ...], name: Word, key: Key, params: Params) -> Call:
     kind = key.kind.inner
     if not isinstance(kind, kinds.Part | kinds.Spread | Model):
         hint = "Set a block's keys through its own name." if isinstance(kind, kinds.Reference) else None
         raise InputError(f"'{name.text}' has no parts to set", name.at, hint)
-    written = block.written(name.text)
+    written = next((entry.value for entry in entries if entry.name == name.text), None)
     if written is None and not key.required:
         written = parse_text(write_value(key.kind, key.default), "sum")
     value = params.evaluate(written) if written else None
@@ -124,5 +138,5 @@ def current_call(block: Declaration, name: Word, key: Key, params: Params) -> Ca
         return Call(value.at, value.text)
     if not isinstance(value, Call):
         hint = f"Set all of it, as {kind.describe()}."
-        raise InputError(f"'{block.name}.{name.text}' has no value whose part could be set", name.at, hint)
+        raise InputError(f"'{name.text}' has no value whose part could be set", name.at, hint)
     return value

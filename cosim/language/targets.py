@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from cosim.design import BLOCKS, Block, format_quantity, kinds
-from cosim.design.device import Model
+from cosim.design import Block, format_quantity, kinds
 from cosim.design.sweep import MAX_VALUES
 from cosim.design.tolerance import Ends
 from cosim.design.units import UNITS
 from cosim.design.values import Value
 from cosim.errors import InputError
-from cosim.language.convert import ANY, Converter
+from cosim.language.convert import Converter
 from cosim.language.nodes import NONE, Call, Dotted, Items, Node, Setting, Text, Word
 from cosim.language.quantities import Quantity
-from cosim.language.settings import current_call, find_block, require_param
+from cosim.language.settings import find_block, follow, require_param
 from cosim.language.spelling import unit_of, write_node, write_quantity, write_value
 
 RANGES = ("linear", "log")
@@ -133,17 +132,7 @@ def _kind(name: Dotted, converter: Converter) -> kinds.Kind | None:
     if len(name.parts) == 1:
         require_param(name.parts[0], converter.params.declared, converter.declarations)
         return None
-    head, key_name, *parts = name.parts
-    block = find_block(head, converter.declarations)
-    key = BLOCKS[block.keyword].key(key_name.text, key_name.at)
-    if not parts:
-        return key.kind
-    call, whole = current_call(block, key_name, key, converter.params), key.kind.inner
-    if parts[1:]:
-        raise InputError(f"'{parts[0].text}' has no parts to set", parts[1].at)
-    if isinstance(whole, kinds.Part):
-        return whole.options[call.name].key(parts[0].text, parts[0].at).kind
-    return ANY if isinstance(whole, Model) else kinds.Spread.sigma
+    return follow(find_block(name.parts[0], converter.declarations), name.parts[1:], converter.params)[1]
 
 
 def _untyped(node: Node) -> Value:

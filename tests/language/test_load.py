@@ -12,6 +12,7 @@ from cosim.design import Check, Crossbar, Device, Perceptron, Process, Train, Tr
 from cosim.errors import InputError
 from cosim.language import format_quantity, load, with_settings, write_design
 from cosim.language.reference import reference_page
+from cosim.locations import studies
 
 
 def test_quickstart(quickstart):
@@ -171,3 +172,9 @@ def test_reference_page_is_current():
 def test_loading_imports_no_numerical_library(quickstart):
     code = "import sys, cosim.language as l; l.load(sys.argv[1]); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, quickstart.path]).returncode == 0
+
+
+def test_parts_are_set_at_any_depth():
+    design = load(studies()["blocks"], ["pcm_set.test.set.amplitude=1.3 V", "pcm_set.test.transistor.w=7 um"])
+    test = design.blocks["pcm_set"].test
+    assert (test.set.amplitude, test.set.width, test.transistor.w) == (1.3, 200e-9, 7e-6)

@@ -140,5 +140,6 @@ def test_a_search_over_a_circuit_key_is_audited_at_its_limit(run, monkeypatch):
     assert [probe.value.data for probe in result.probes if probe.runs[0].audit] == [result.measures["limit"]]
     assert [(verdict.check.measure, verdict.passed) for verdict in result.checks] == [
         ("found", True),
+        ("audit_energy_error", True),
         ("audit_error", False),
     ]
