@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from cosim.circuits.parts import block_file, number
 from cosim.circuits.variation import Variation
 from cosim.design import Amplifier, Process
-from cosim.design.transistor import Channel, PTransistor
+from cosim.design.transistor import Channel
 from cosim.models.process import Size
 
 PORTS = "plus minus out vdd vss"
@@ -18,7 +18,7 @@ def rails(process: Process) -> str:
 
 
 def size_of(channel: Channel, copies: float = 1) -> Size:
-    return Size("pfet" if isinstance(channel, PTransistor) else "nfet", channel.w * copies, channel.l)
+    return Size(channel.kind, channel.w * copies, channel.l)
 
 
 def amplifier_sizes(amplifier: Amplifier) -> list[Size]:

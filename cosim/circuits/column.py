@@ -46,7 +46,7 @@ class ColumnCircuit:
     def files(self) -> dict[str, str]:
         crossbar, model = self.crossbar, self.crossbar.device.compile()
         access, amplifier = crossbar.access, crossbar.sense
-        sizes = [Size("nfet", access.w, access.l)] if access else []
+        sizes = [Size(access.kind, access.w, access.l)] if access else []
         sizes += amplifier_sizes(amplifier) if amplifier else []
         files = process_file(crossbar.process, sizes) if sizes else {}
         files["device.sub"] = model.dynamic if self.dynamic else model.frozen
@@ -93,7 +93,7 @@ class ColumnCircuit:
             name = f"bench_access{row}"
             shift = self.variation.threshold(crossbar.process, name, access.w * access.l)
             values = {"w": number(access.w), "l": number(access.l), "dvt": number(shift)}
-            netlist.X(name, "nfet", self.drain(row), self._word(row), self.source(row), 0, **values)
+            netlist.X(name, access.kind, self.drain(row), self._word(row), self.source(row), 0, **values)
 
     def _add_wires(self, netlist: Netlist, row: int) -> None:
         if wire := self.crossbar.wire:

@@ -8,7 +8,7 @@ from PySpice.Spice.Netlist import Netlist, SubCircuit
 from cosim.circuits.deck import Deck
 from cosim.design import Crossbar, Device, Process
 from cosim.locations import shipped
-from cosim.models.process import Size, process_text
+from cosim.models.process import ACCESS, Size, process_text
 
 # ngspice's default gmin, 1 pS across every junction, would outweigh an off transistor's leakage.
 DC_OPTIONS = "reltol=1e-5 vntol=1e-8 abstol=1e-13 gmin=1e-18"
@@ -68,8 +68,10 @@ def cell_files(crossbar: Crossbar, driven: bool = False, other_sizes: Sequence[S
         return process | memory | block_file("cell_passive.sub")
     size = "* The access transistor, in metres\n"
     size += f".param access_w={number(access.w)} access_l={number(access.l)}\n"
-    process = process_file(crossbar.process, [Size("nfet", access.w, access.l), *other_sizes])
-    return {"sizes.inc": size} | process | memory | block_file("cell_1t1r.sub")
+    process = process_file(crossbar.process, [Size(access.kind, access.w, access.l), *other_sizes])
+    transistor = ACCESS if access.kind == "nfet" else access.kind
+    cell = {name: text.replace(ACCESS, transistor) for name, text in block_file("cell_1t1r.sub").items()}
+    return {"sizes.inc": size} | process | memory | cell
 
 
 def rising(start: float, end: float) -> str:

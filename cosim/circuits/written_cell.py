@@ -11,7 +11,7 @@ from cosim.circuits.deck import Deck
 from cosim.circuits.parts import block_file, heading, number, process_file, section
 from cosim.circuits.pulses import Phase, corner_times, pacers, waveform
 from cosim.circuits.variation import Variation
-from cosim.design import Crossbar, Transistor
+from cosim.design import Crossbar
 from cosim.design.pulse import DEFAULT_SELECTOR, ThickTransistor
 from cosim.models import DeviceModel
 from cosim.models.process import Size
@@ -124,7 +124,9 @@ class WrittenCell:
         channels = {"access": access if gated else self.transistor or access}
         if gated:
             channels["selector"] = self.transistor or DEFAULT_SELECTOR
-        sizes = {name: _size(channel) for name, channel in channels.items() if channel}
+        sizes = {
+            name: Size(channel.kind, channel.w, channel.l) for name, channel in channels.items() if channel
+        }
         parts = [self._memory(), *(self._switch(name, sizes.get(name)) for name in channels)]
         return (
             (process_file(self.crossbar.process, sizes.values()) if sizes else {})
@@ -151,7 +153,3 @@ class WrittenCell:
             "channel", size.kind, "d", "g", "s", "b", w=number(size.w), l=number(size.l), dvt=number(shift)
         )
         return section(f"The {name} transistor", switch)
-
-
-def _size(channel: Transistor | ThickTransistor) -> Size:
-    return Size("nfet_thick" if isinstance(channel, ThickTransistor) else "nfet", channel.w, channel.l)

@@ -10,7 +10,7 @@ from cosim.design.device import Device
 from cosim.design.kinds import Choice, Count, ListOf, Maybe, Number, Part, Reference
 from cosim.design.process import Process
 from cosim.design.pulse import DEFAULT_SELECTOR, GENERIC_THICK_RATING, Pulse, ThickTransistor
-from cosim.design.transistor import Transistor
+from cosim.design.transistor import Channel, Transistor
 
 Drive = Literal["rows", "gates"]
 
@@ -27,9 +27,9 @@ class Crossbar(Block):
     process: Process = key(
         Reference(Process, implied=True), "The transistors, the supply and the temperature.", Process()
     )
-    access: Transistor | None = key(
-        Maybe(Part(Transistor)),
-        "The access transistor of a 1T1R cell, or none for a passive array.",
+    access: Channel | None = key(
+        Maybe(Part(Channel, (Transistor, ThickTransistor))),
+        "The access transistor of a 1T1R cell, with a thick oxide if it must pass high pulses, or none for a passive array.",
         Transistor(w=1e-6, l=0.15e-6),
     )
     drive: Drive = key(

@@ -14,7 +14,7 @@ DURATION = Number("s", at_least=1e-10, at_most=1e10)
 class ThickTransistor(Channel):
     """The process's thick-oxide n-channel transistor."""
 
-    keyword = "thick_nmos"
+    keyword, kind = "thick_nmos", "nfet_thick"
 
 
 DEFAULT_SELECTOR = ThickTransistor(w=1e-6, l=0.5e-6)

@@ -29,11 +29,12 @@ def check_sizes(block: Block) -> None:
 
 
 def _check(process: Process, owner: Record, name: str, channel: Channel) -> None:
-    from cosim.models.process import POLARITY, Size, check_size
+    from cosim.models.process import Size, check_size
 
-    kind = next(kind for kind in POLARITY if isinstance(channel, CHANNELS[kind]))
     try:
-        check_size(process.library, process.corner, process.transistors(), Size(kind, channel.w, channel.l))
+        check_size(
+            process.library, process.corner, process.transistors(), Size(channel.kind, channel.w, channel.l)
+        )
     except InputError as error:
         at = f" ({error.location.file}:{error.location.line})" if error.location and process.library else ""
         raise owner.error(name, f"for '{name}', {error.message}{at}", error.hint) from None

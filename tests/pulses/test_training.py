@@ -111,3 +111,11 @@ def test_a_two_terminal_device_of_the_users(pulsed, tmp_path):
 def test_what_cannot_work_is_refused(pulsed, settings, cause):
     with pytest.raises(cosim.InputError, match=cause):
         cosim.run(pulsed(**settings))
+
+
+def test_a_thick_access_transistor_is_also_read_through(design_with):
+    thin, thick = (
+        cosim.read(design_with(array__access=f"{kind}(w = 1 um, l = 0.5 um)"), "array", [[2e-5]], [1]).item()
+        for kind in ("nmos", "thick_nmos")
+    )
+    assert thick < 0.97 * thin
