@@ -1,6 +1,8 @@
 """A co-simulator for memristive neural hardware, calibrated and audited in ngspice."""
 
-from cosim.api import calibrate, check, example, load, netlist, read, read_result, run, save, select
+from cosim.api.arrays import calibrate, netlist, read, read_result
+from cosim.api.designs import check, example, load, select
+from cosim.api.runs import run, save
 from cosim.errors import AuditError, CosimError, InputError, SimulatorError
 
 __all__ = [

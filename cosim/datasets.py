@@ -38,7 +38,7 @@ class Dataset:
     test_labels: np.ndarray
 
     def reduced(self, side: int, classes: Sequence[int]) -> "Dataset":
-        """Only these classes, numbered in this order, with each image averaged down to `side` pixels a side."""
+        """Only these classes, numbered in this order, each image averaged down to `side` pixels a side."""
         full = math.isqrt(PIXELS)
         cover = np.kron(np.eye(side), np.ones(full)).reshape(side, full, side).sum(axis=2) / full
         numbers = np.zeros(256, np.uint8)

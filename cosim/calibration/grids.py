@@ -27,7 +27,7 @@ def refined(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Measures ever finer grids, until every other point is predicted from the rest or the grid is `largest`.
 
-    Returns the table, those predictions and their worst error, against each quantity's largest size or `least`.
+    Returns the table, those predictions and their worst error, over each quantity's largest size or `least`.
     """
     while True:
         table = measure(shape)
@@ -44,7 +44,7 @@ def refined(
 
 
 def drift(rates: np.ndarray, seconds: float) -> np.ndarray:
-    """The change of both states in that time, from their rates: a very short step, doubled again and again."""
+    """The change of both states in that time, from their rates: a very short step, doubled many times."""
     points, last = grid_points(rates.shape[:2]), np.array(rates.shape[1::-1]) - 1
     steepest = max(
         np.abs(np.diff(rates, axis=1)).max() * last[0], np.abs(np.diff(rates, axis=0)).max() * last[1]

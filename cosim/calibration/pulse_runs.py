@@ -102,7 +102,7 @@ def _two_states(values: np.ndarray) -> np.ndarray:
 
 
 def _delivered(run: Programming, solution: Solution, at: int) -> float:
-    """A cell's joules from drivers that switch between rails: each phase's charge times its rail's voltage."""
+    """A cell's joules from drivers that switch between rails: each phase's charge times its voltage."""
     times, corners, joules = solution.scale, corner_times(run.phases), 0.0
     # A capacitor's current jumps at a corner, so the step after one has its last value throughout.
     after_corner = np.searchsorted((times[1:] + times[:-1]) / 2, corners.ravel()[:-1])

@@ -67,7 +67,7 @@ def _replay(window: Window) -> Replay:
     calibration, seconds = window.calibration, window.samples * window.calibration.period
     runs = calibration.variants[window.variant].runs
     counts, state, states, energy = np.abs(window.pulses), window.start[np.newaxis], [], 0.0
-    # A source searches all its corners at every step. So the transient goes in parts, each from the last's end.
+    # A source searches all its corners at every step. So the transient goes in consecutive parts.
     cuts = np.flatnonzero(np.diff((np.cumsum(counts) - counts) // PULSES_PER_DECK)) + 1
     for pulses, lengths in zip(np.split(window.pulses, cuts), np.split(seconds, cuts), strict=True):
         run = runs.transient("write_audit", state, zip(pulses, lengths, strict=True))

@@ -22,7 +22,7 @@ EDGE_STOPS = np.array([0.6, 0.75, 0.875])
 def programming_phases(
     crossbar: Crossbar, samples: Iterable[tuple[int, float]], selected: bool = True
 ) -> list[Phase]:
-    """For each (pulses, seconds): that many set pulses, or reset pulses if below 0, and a wait for the rest."""
+    """For each (pulses, seconds): that many set pulses (reset if below 0), and a wait for the rest."""
     lead = min(pulse.edge for pulse in crossbar.pulses.values())
     phases = [Phase(lead, lead, None)]
     for count, seconds in samples:

@@ -14,7 +14,7 @@ SQUARE_MICRON = 1e-12
 
 @dataclass(frozen=True)
 class Variation:
-    """A draw depends on the seed and the instance's name alone, so every deck of a bench sees the same part."""
+    """A draw depends on the seed and the instance's name alone, so a bench's decks see the same part."""
 
     seed: int
 
@@ -36,7 +36,7 @@ class Variation:
 
 @dataclass(frozen=True)
 class Variant(Variation):
-    """Number `seed` of `count` devices that together have exactly the stated spread. Transistors are nominal."""
+    """Number `seed` of `count` devices that have exactly the stated spread. Transistors are nominal."""
 
     count: int
 

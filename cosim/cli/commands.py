@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from cosim import api
+import cosim
+from cosim.api.arrays import require_passed
 from cosim.cli.options import CONDUCTANCES, INPUTS, DesignFile, Fidelity, Jobs, Json, Results, Seed, Settings
 from cosim.cli.progress import shown_progress
 from cosim.files import check_writable
@@ -35,7 +36,7 @@ def _results_folder(design: Path, out: Path | None) -> Path:
 
 
 @app.callback()
-def cosim(
+def overview(
     version: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
     ] = False,
@@ -58,8 +59,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run the named experiments, or all of them."""
-    design, experiments = api.select(
-        api.load(file, settings or ()), names or (), fidelity=fidelity, seed=seed
+    design, experiments = cosim.select(
+        cosim.load(file, settings or ()), names or (), fidelity=fidelity, seed=seed
     )
     out = _results_folder(file, out)
     from cosim.reports.kinds import report_of
@@ -68,11 +69,11 @@ def run(
     documents, status = {}, 0
     for experiment in experiments:
         with shown_progress() as progress:
-            result = api.run(design, experiment.name, jobs=jobs, progress=progress)
+            result = cosim.run(design, experiment.name, jobs=jobs, progress=progress)
         report = report_of(result)
         if not as_json:
             show_result(report)
-        folder = api.save(design, result, out)
+        folder = cosim.save(design, result, out)
         print(f"Saved in {folder}\n", file=sys.stderr if as_json else sys.stdout)
         documents[experiment.name] = report.document() | {"folder": str(folder)}
         status = max(status, result.exit_status)
@@ -87,7 +88,7 @@ def run(
 @app.command()
 def check(file: DesignFile, settings: Settings = None, as_json: Json = False) -> None:
     """Validate a design without simulating."""
-    api.check(design := api.load(file, settings or ()))
+    cosim.check(design := cosim.load(file, settings or ()))
     experiments = [experiment.name for experiment in design.experiments]
     if as_json:
         blocks = {name: block.keyword for name, block in design.blocks.items()}
@@ -110,8 +111,8 @@ def netlist(
     as_json: Json = False,
 ) -> None:
     """Write a block's deck, for plain ngspice."""
-    design = api.load(file, settings or ())
-    deck = api.netlist(design, name, out or Path(name), conductances=conductances, inputs=inputs, seed=seed)
+    design = cosim.load(file, settings or ())
+    deck = cosim.netlist(design, name, out or Path(name), conductances=conductances, inputs=inputs, seed=seed)
     if as_json:
         _print_json({"deck": str(deck)})
     else:
@@ -128,15 +129,15 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Calibrate, and show each fast model against ngspice."""
-    design, out = api.load(file, settings or ()), _results_folder(file, out)
+    design, out = cosim.load(file, settings or ()), _results_folder(file, out)
     from cosim.reports.saving import document_of
     from cosim.reports.terminal import show_calibration
 
     with shown_progress() as progress:
-        calibrations = api.calibrate(design, names or (), jobs=jobs, progress=progress)
+        calibrations = cosim.calibrate(design, names or (), jobs=jobs, progress=progress)
     documents = {}
     for name, calibration in calibrations.items():
-        folder = api.save(design, calibration, out)
+        folder = cosim.save(design, calibration, out)
         documents[name] = document_of(calibration) | {"folder": str(folder)}
         if not as_json:
             show_calibration(calibration)
@@ -161,22 +162,22 @@ def read(
     as_json: Json = False,
 ) -> None:
     """Print the column currents, in amperes, for your own conductances and inputs."""
-    design = api.load(file, settings or ())
+    design = cosim.load(file, settings or ())
     if out:
         check_writable(out)
     from cosim.reports.read import currents_csv, read_document, read_summary
 
     with shown_progress() as progress:
         options: dict[str, Any] = {"fidelity": fidelity or "calibrated", "seed": seed or 0, "jobs": jobs}
-        result = api.read_result(design, crossbar, conductances, inputs, progress=progress, **options)
+        result = cosim.read_result(design, crossbar, conductances, inputs, progress=progress, **options)
     if as_json:
         _print_json({"currents": result.currents.tolist(), **read_document(result)})
     else:
         print(currents_csv(result), end="")
     print(read_summary(result), file=sys.stderr)
     if out:
-        print(f"Saved in {api.save(design, result, out)}", file=sys.stderr)
-    api.require_passed(result)
+        print(f"Saved in {cosim.save(design, result, out)}", file=sys.stderr)
+    require_passed(result)
 
 
 @app.command()
@@ -185,7 +186,7 @@ def example(
 ) -> None:
     """List the shipped studies, or copy one into this folder."""
     if name:
-        path = api.example(name)
+        path = cosim.example(name)
         print(json.dumps({"file": str(path)}) if as_json else f"Wrote {path}. Next: cosim run {path}")
         return
     titles = {

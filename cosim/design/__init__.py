@@ -7,6 +7,7 @@ from cosim.design.crossbar import Crossbar, Drive
 from cosim.design.design import Design
 from cosim.design.device import Device, ModelSource, built_in_models
 from cosim.design.experiment import Check, Experiment, Measure
+from cosim.design.images import DATASETS
 from cosim.design.memory import Memory
 from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
@@ -14,7 +15,7 @@ from cosim.design.process import GENERIC_CORNERS, Process
 from cosim.design.registry import BLOCKS
 from cosim.design.sweep import Sweep
 from cosim.design.tolerance import Tolerance
-from cosim.design.train import DATASETS, FIDELITIES, Fidelity, Train
+from cosim.design.train import FIDELITIES, Fidelity, Train
 from cosim.design.transistor import Transistor
 from cosim.design.units import format_quantity
 

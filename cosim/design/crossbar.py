@@ -29,7 +29,8 @@ class Crossbar(Block):
     )
     access: Channel | None = key(
         Maybe(Part(Channel, (Transistor, ThickTransistor))),
-        "The access transistor of a 1T1R cell, with a thick oxide if it must pass high pulses, or none for a passive array.",
+        "The access transistor of a 1T1R cell, with a thick oxide if it must pass high pulses, "
+        "or none for a passive array.",
         Transistor(w=1e-6, l=0.15e-6),
     )
     drive: Drive = key(
@@ -97,7 +98,7 @@ class Crossbar(Block):
     def check_pulses(
         self, owner: Record, key: str, chosen: ThickTransistor | None, pulses: Sequence[tuple[str, Pulse]]
     ) -> None:
-        """Refuses pulses that would overstress the transistor that passes them. `owner` chooses it by `key`."""
+        """Refuses pulses that overstress the transistor that passes them. `owner` chooses it by `key`."""
         process, gated, show = self.process, self.device.compile().gated, Number("V").show
         passing = chosen or (DEFAULT_SELECTOR if gated else self.access)
         thick = isinstance(passing, ThickTransistor)

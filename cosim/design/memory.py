@@ -21,7 +21,7 @@ _DEVICE_KEYS = ("period", "cycle_spread")
 
 @dataclass(frozen=True, kw_only=True)
 class Memory(Block):
-    """How weights in [-1, 1] are written and kept: by typed numbers, or by a device that ngspice simulates."""
+    """How weights in [-1, 1] are written and kept: by typed numbers, or a device that ngspice simulates."""
 
     keyword = "memory"
 
@@ -41,8 +41,8 @@ class Memory(Block):
     )
     states: int | None = key(
         Maybe(Count(at_least=2, at_most=2**20)),
-        "The number of levels from -1 to 1, such as 32. An offload takes the nearest. An update takes the one "
-        "above or below by chance, so that it is right on average. With none, weights are continuous.",
+        "The number of levels from -1 to 1, such as 32. An offload takes the nearest. An update takes the "
+        "one above or below by chance, so that it is right on average. With none, weights are continuous.",
         None,
     )
     retention: float = key(_SHARE, "The share of a weight that is kept from one sample to the next.", 1.0)
@@ -54,8 +54,8 @@ class Memory(Block):
     )
     device: Device | None = key(
         Maybe(Reference(Device)),
-        "Holds the weights in the crossbar's cells, written by its `set` and `reset` pulses. Retention, levels "
-        "and steps then come from ngspice, and none of the keys above may be given.",
+        "Holds the weights in the crossbar's cells, written by its `set` and `reset` pulses. Retention, "
+        "levels and steps then come from ngspice, and none of the keys above may be given.",
         None,
     )
     period: float | None = key(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from cosim.design.block import key
-from cosim.design.experiment import Experiment, Measure
-from cosim.design.kinds import SEED, Choice, Count, ListOf, Maybe, Number, Reference
+from cosim.design.experiment import Measure
+from cosim.design.images import OnImages
+from cosim.design.kinds import SEED, Choice, Count, Maybe, Number, Reference
 from cosim.design.memory import Memory
 from cosim.design.perceptron import Perceptron
 from cosim.design.train_measures import LEARNING, PULSED_OFFLOAD, PULSED_TRAINING, READS, WRITE_AUDIT
@@ -14,12 +15,10 @@ from cosim.design.train_measures import LEARNING, PULSED_OFFLOAD, PULSED_TRAININ
 Fidelity = Literal["abstract", "calibrated", "spice"]
 
 FIDELITIES: tuple[Fidelity, ...] = get_args(Fidelity)
-DATASETS = ("mnist", "fashion_mnist", "mnist_sample", "fashion_mnist_sample")
-SIDE, CLASSES = 28, 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Train(Experiment):
+class Train(OnImages):
     """Trains a network by stochastic gradient descent, one sample a step, and scores it on the test set."""
 
     keyword = "train"
@@ -28,7 +27,6 @@ class Train(Experiment):
     network: Perceptron = key(
         Reference(Perceptron), "The network. It has an input for each pixel and an output for each class."
     )
-    dataset: str = key(Choice(DATASETS), "The images. The samples ship with cosim.")
     fidelity: Fidelity = key(
         Choice(FIDELITIES),
         "What computes a read: ideal arithmetic, the fast model that is calibrated in ngspice, or ngspice.",
@@ -59,14 +57,6 @@ class Train(Experiment):
     converged_at: float = key(
         Number("%", at_least=0, at_most=1), "The accuracy that `converge_samples` waits for.", 0.7
     )
-    image_side: int = key(
-        Count(at_most=SIDE), "For a small network, shrink each image to this many pixels a side.", SIDE
-    )
-    classes: tuple[int, ...] = key(
-        ListOf(Count(at_least=0, at_most=CLASSES - 1), 2, CLASSES),
-        "For a small network, use only the images of these classes, one for each output.",
-        tuple(range(CLASSES)),
-    )
 
     @property
     def training_memory(self) -> Memory:
@@ -84,9 +74,8 @@ class Train(Experiment):
     def _validate(self) -> None:
         if self.test_limit is None:
             object.__setattr__(self, "test_limit", self.limit)
-        if len(set(self.classes)) < len(self.classes):
-            raise self.error("classes", "'classes' names a class twice")
-        network, pixels, classes = self.network, self.image_side**2, len(self.classes)
+        super()._validate()
+        network, (pixels, classes) = self.network, self.data_shape
         if (network.sizes[0], network.sizes[-1]) != (pixels, classes):
             raise network.error(
                 "sizes",

@@ -12,7 +12,7 @@ from cosim.session import Session
 def calibrate_design(
     design: Design, names: Sequence[str], session: Session
 ) -> dict[str, Calibration | PulseCalibration]:
-    """The reads of each named crossbar, and its writes: for each memory that is trained on it, or else its own."""
+    """The reads of each named crossbar, and its writes: for each memory trained on it, or its own."""
     every = [name for name, block in design.blocks.items() if isinstance(block, Crossbar)]
     crossbars = [design.get(name, Crossbar) for name in dict.fromkeys(names or every)]
     if not crossbars:

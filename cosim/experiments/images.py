@@ -4,13 +4,12 @@ from functools import lru_cache
 from threading import Lock
 
 from cosim.datasets import Dataset, load_dataset
-from cosim.design import Train
-from cosim.design.train import CLASSES, SIDE
+from cosim.design.images import CLASSES, SIDE, OnImages
 
 _loading = Lock()
 
 
-def images_of(block: Train) -> Dataset:
+def images_of(block: OnImages) -> Dataset:
     with _loading:
         return _prepared(block.dataset, block.image_side, block.classes)
 

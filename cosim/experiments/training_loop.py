@@ -13,7 +13,7 @@ from cosim.experiments.hardware import Hardware
 from cosim.networks.perceptron import first_weights
 from cosim.session import Session
 
-# Compiled code can neither show progress nor be interrupted, so it runs for about this many weights at a time.
+# Compiled code can neither show progress nor be interrupted, so one call covers about this many weights.
 WEIGHTS_PER_CALL = 20_000_000
 
 

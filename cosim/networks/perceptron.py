@@ -54,7 +54,7 @@ class Network:
         )
 
     def write(self, weights: Sequence[np.ndarray], *seeds: int, offloading: bool = False) -> None:
-        """Stores weights that are shaped as `first_weights` gives them. The seeds decide all noise from here."""
+        """Stores weights shaped as `first_weights` gives them. The seeds decide all noise from here."""
         for depth, (layer, matrix) in enumerate(zip(self.layers, weights, strict=True)):
             layer.memory.stream[:] = new_stream(depth, offloading, *seeds)
             self.store.write(layer, matrix.T, offloading)

@@ -7,7 +7,7 @@ import pytest
 from scipy.constants import Boltzmann, elementary_charge, zero_Celsius
 from scipy.integrate import solve_ivp
 
-from cosim.api import read
+from cosim import read
 from cosim.language import load
 
 K = Boltzmann / elementary_charge

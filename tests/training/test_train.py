@@ -1,6 +1,7 @@
 """Training, against plain NumPy and against ngspice."""
 
 import os
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ SMALL_TILES = {"array__tile": [32, 20]}
 def numpy_training(sizes, steps, seed=0, rate=0.1, init=0.1, binary=False):
     """Ford and Jha's Eqs. 3 to 9 in float64. Returns the weights and the test accuracy."""
     data, random = load_dataset("mnist_sample"), np.random.default_rng(seed)
-    layers = [random.uniform(-init, init, (a + 1, b)) for a, b in zip(sizes, sizes[1:], strict=False)]
+    layers = [random.uniform(-init, init, (a + 1, b)) for a, b in pairwise(sizes)]
 
     def forward(image):
         inputs, outputs = [], [image / 255]

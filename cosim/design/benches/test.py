@@ -10,7 +10,7 @@ from cosim.design.experiment import Measure
 
 @dataclass(frozen=True, kw_only=True)
 class BenchTest(Record):
-    """A stimulus and its measures. Its function in `cosim.benches` builds the decks and takes the measures."""
+    """A stimulus and its measures. Its function in `cosim.benches` builds the decks and takes those."""
 
     SUBJECTS: ClassVar[tuple[type[Block], ...]]  # the kinds of block that it can test
     MEASURES: ClassVar[Mapping[str, Measure]]
