@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cosim.design.block import Block, key
-from cosim.design.kinds import AnyQuantity, File, Instance, ListOf, Maybe, Name, Number, Spread
+from cosim.design.drift import PowerLaw
+from cosim.design.kinds import AnyQuantity, File, Instance, ListOf, Maybe, Name, Number, Part, Spread
 from cosim.errors import InputError, suggestion
 from cosim.locations import shipped
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from cosim.models import DeviceModel
 
 MAX_STATES = 8
+SHARE = Number("%", at_least=0, at_most=1)
 
 
 def built_in_models() -> dict[str, Path]:
@@ -67,8 +69,21 @@ class Device(Block):
         "their seed. Arrays in `train` and `cosim read` hold their conductances exactly.",
         None,
     )
+    programming_error: float = key(
+        SHARE, "The standard deviation of a written conductance, as a share of its target.", 0.0
+    )
+    read_noise: float = key(
+        SHARE, "The standard deviation of a cell's conductance from read to read, as a share of it.", 0.0
+    )
+    stuck_low: float = key(SHARE, "The share of cells that stay at `g_min`, whatever is written.", 0.0)
+    stuck_high: float = key(SHARE, "The share of cells that stay at `g_max`.", 0.0)
+    drift: PowerLaw | None = key(
+        Maybe(Part(PowerLaw)), "How a conductance moves with the time since it was programmed.", None
+    )
 
     def _validate(self) -> None:
+        if self.stuck_low + self.stuck_high > 1:
+            raise self.error("stuck_high", "'stuck_low' and 'stuck_high' add up to more than all the cells")
         if self.g_min >= self.g_max:
             show = Number("S").show
             raise self.error("g_max", f"g_max ({show(self.g_max)}) must be above g_min ({show(self.g_min)})")
