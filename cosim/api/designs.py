@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,11 +40,21 @@ def select(
 
 
 def example(name: str, folder: Path | str = ".") -> Path:
-    """Copy a shipped study into a folder, and return its path. A different file of that name is kept."""
+    """Copy a shipped study and its own folder of files, if any, and return the design's path.
+
+    A different file of the same name is kept, and nothing is then copied.
+    """
     if not (source := studies().get(name.removesuffix(".cosim"))):
         raise InputError(f"There is no example named '{name}'.", hint=suggestion(name, studies()))
-    write_new(target := Path(folder, source.name), source.read_bytes())
-    return target
+    companions = (path for path in source.with_suffix("").rglob("*") if "__pycache__" not in path.parts)
+    copies = {
+        Path(folder, path.relative_to(source.parent)): path.read_bytes()
+        for path in (*sorted(companions), source)
+        if path.is_file()
+    }
+    for target in sorted(copies, key=os.path.lexists, reverse=True):  # Any refusal comes before any copy.
+        write_new(target, copies[target])
+    return Path(folder, source.name)
 
 
 def require_design(design: object) -> Design:

@@ -25,18 +25,19 @@ def run(
     seed: int | None = None,
     out: Path | str | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Result:
     """Run one experiment. Its `measures`, `checks` and `passed` are on the result. `out` gets its files."""
-    from cosim.experiments.run import run_experiment
-
     design, experiments = select(design, () if name is None else (name,), fidelity=fidelity, seed=seed)
     if len(experiments) > 1:
         hint = suggestion("", (each.name for each in experiments))
         raise InputError(f"{design.path.name} has several experiments: name one.", hint=hint)
     if out is not None:
         check_writable(out)
-    result = run_experiment(design, experiments[0], Session.of(jobs, progress))
+    from cosim.experiments.run import run_experiment
+
+    result = run_experiment(design, experiments[0], Session.of(jobs, progress, out, scheduler))
     if out is not None:
         save(design, result, out)
     return result

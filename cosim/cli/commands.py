@@ -10,10 +10,22 @@ from typer import Argument, Exit, Option, Typer
 
 import cosim
 from cosim.api.arrays import require_passed
-from cosim.cli.options import CONDUCTANCES, INPUTS, DesignFile, Fidelity, Jobs, Json, Results, Seed, Settings
+from cosim.cli.options import (
+    CONDUCTANCES,
+    INPUTS,
+    DesignFile,
+    Fidelity,
+    Jobs,
+    Json,
+    Results,
+    Scheduler,
+    Seed,
+    Settings,
+)
 from cosim.cli.progress import shown_progress
 from cosim.files import check_writable
 from cosim.locations import studies
+from cosim.session import Session
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -56,6 +68,7 @@ def run(
     seed: Seed = None,
     out: Results = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Run the named experiments, or all of them."""
@@ -63,13 +76,14 @@ def run(
         cosim.load(file, settings or ()), names or (), fidelity=fidelity, seed=seed
     )
     out = _results_folder(file, out)
+    from cosim.experiments.run import run_experiment
     from cosim.reports.kinds import report_of
     from cosim.reports.terminal import show_result
 
     documents, status = {}, 0
     for experiment in experiments:
         with shown_progress() as progress:
-            result = cosim.run(design, experiment.name, jobs=jobs, progress=progress)
+            result = run_experiment(design, experiment, Session.of(jobs, progress, out, scheduler))
         report = report_of(result)
         if not as_json:
             show_result(report)

@@ -13,6 +13,10 @@ Settings = Annotated[
 Fidelity = Annotated[str | None, Option(metavar="NAME", help="abstract, calibrated or spice.")]
 Seed = Annotated[int | None, Option(metavar="N", help="The seed of every random choice.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="How many cores to use. Default: all.")]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler, to run the points of sweeps on its workers."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document, in SI units.")]
 Results = Annotated[
     Path | None,

@@ -172,3 +172,18 @@ def test_a_deck_takes_its_size_from_the_network_and_shares_its_folder(command, d
     assert {file: file.read_bytes() for file in first} == first
     assert (tmp_path / "decks" / "array.cir").read_text().count("\nXcell") == 785 * 2 + 2 * 20
     assert len(plain_ngspice(tmp_path / "decks" / "array.cir")) == 2 * 2 + 20
+
+
+def test_an_example_brings_its_folder_or_nothing(monkeypatch, tmp_path):
+    (tmp_path / "shipped" / "demo" / "data").mkdir(parents=True)
+    for name in ("demo.cosim", "demo/cell.va", "demo/data/loop.csv"):
+        (tmp_path / "shipped" / name).write_text(name)
+    monkeypatch.setattr("cosim.api.designs.studies", lambda: {"demo": tmp_path / "shipped" / "demo.cosim"})
+    (own := tmp_path / "here" / "demo" / "data" / "loop.csv").parent.mkdir(parents=True)
+    own.write_text("mine")
+    with pytest.raises(cosim.InputError, match=r"loop\.csv exists and differs"):
+        cosim.example("demo", tmp_path / "here")
+    assert [path for path in (tmp_path / "here").rglob("*") if path.is_file()] == [own]
+    own.unlink()
+    assert cosim.example("demo", tmp_path / "here").read_text() == "demo.cosim"
+    assert own.read_text() == "demo/data/loop.csv"
