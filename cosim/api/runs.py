@@ -45,7 +45,7 @@ def run(
 
 def save(design: Design, result: Result | ReadResult | Calibration, out: Path | str) -> Path:
     """Write a result's measures, design, data and plots to a folder under `out`, and return that folder."""
-    from cosim.reports.saving import result_files
+    from cosim.reports.saving import contents_of
 
-    name, files = result_files(design, result)
-    return write_results(Path(out, name), files)
+    contents = contents_of(result)
+    return write_results(Path(out, contents.name), contents.files(design))

@@ -144,7 +144,7 @@ def calibrate(
 ) -> None:
     """Calibrate, and show each fast model against ngspice."""
     design, out = cosim.load(file, settings or ()), _results_folder(file, out)
-    from cosim.reports.saving import document_of
+    from cosim.reports.saving import contents_of
     from cosim.reports.terminal import show_calibration
 
     with shown_progress() as progress:
@@ -152,7 +152,7 @@ def calibrate(
     documents = {}
     for name, calibration in calibrations.items():
         folder = cosim.save(design, calibration, out)
-        documents[name] = document_of(calibration) | {"folder": str(folder)}
+        documents[name] = contents_of(calibration).document | {"folder": str(folder)}
         if not as_json:
             show_calibration(calibration)
             print(f"Saved in {folder}\n")

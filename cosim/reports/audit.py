@@ -1,8 +1,14 @@
 """The audit: what it covered, and the fast model against ngspice."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from cosim.calibration.audit import Audit
+from cosim.reports.exhibits import Plot
+from cosim.reports.plotting import label_axis, panels
 
 
 def audit_document(audit: Audit | None) -> dict[str, Any]:
@@ -23,9 +29,13 @@ def audit_document(audit: Audit | None) -> dict[str, Any]:
     return {"audit": {"tolerance": audit.tolerance, "reads": reads}}
 
 
-def audit_plot(name: str, audit: Audit) -> bytes:
-    from cosim.reports.plotting import label_axis, panels, png
+def audit_plots(name: str, audit: Audit | None) -> Iterator[Plot]:
+    if audit:
+        caption = "Reads from the run itself, solved again by ngspice. Each dot is one column's current."
+        yield Plot("audit", partial(_figure, name, audit), caption, "audit")
 
+
+def _figure(name: str, audit: Audit) -> Figure:
     figure, (currents, errors) = panels(f"{name}: the fast model against ngspice", 2)
     colours = {label: f"C{at}" for at, label in enumerate(dict.fromkeys(read.label for read in audit.reads))}
     lines = {}
@@ -45,4 +55,4 @@ def audit_plot(name: str, audit: Audit) -> bytes:
         plot.locator_params("x", nbins=6)
     label_axis(currents.yaxis, "Column current in the fast model", "A")
     label_axis(errors.yaxis, "Error, of the read's largest current", "%")
-    return png(figure)
+    return figure

@@ -1,10 +1,15 @@
 """A bench's waveform plots, decks and rawfiles."""
 
+from collections.abc import Iterator
 from typing import Any
+
+from matplotlib.figure import Figure
 
 from cosim.circuits.deck import deck_files
 from cosim.design import Device
 from cosim.experiments.bench import BenchResult
+from cosim.reports.exhibits import Plot
+from cosim.reports.plotting import label_axis, panels
 from cosim.reports.rawfile import rawfile
 from cosim.reports.report import Files, Report
 
@@ -19,16 +24,19 @@ class BenchReport(Report[BenchResult]):
         assumed = {device.name: list(device.compile().assumed)} if isinstance(device, Device) else {}
         return super().document() | {"assumed": assumed}
 
+    def plots(self) -> Iterator[Plot]:
+        if self.result.panels:
+            yield Plot(
+                "waveforms", self._waveforms, "The curves that the measures were taken from.", "waveforms"
+            )
+
     def files(self) -> Files:
-        files: Files = {"waveforms.png": self._waveforms()} if self.result.panels else {}
-        files.update(deck_files(self.result.decks))
+        files: Files = {**deck_files(self.result.decks)}
         for deck, solution in zip(self.result.decks, self.result.solutions, strict=True):
             files[f"{deck.name}.raw"] = rawfile(deck, solution)
         return files
 
-    def _waveforms(self) -> bytes:
-        from cosim.reports.plotting import label_axis, panels, png
-
+    def _waveforms(self) -> Figure:
         figure, axes = panels(self.result.experiment.name, len(self.result.panels))
         for plot, panel in zip(axes, self.result.panels, strict=True):
             for trace in panel.traces:
@@ -40,4 +48,4 @@ class BenchReport(Report[BenchResult]):
             plot.locator_params("x", **{} if panel.x.log else {"nbins": 6})
             if len(panel.traces) > 1:
                 plot.legend(fontsize="small")
-        return png(figure)
+        return figure

@@ -1,13 +1,18 @@
 """Each model of a calibration against ngspice."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from cosim.calibration.cells import CellTable
 from cosim.calibration.crossbar import Calibration
 from cosim.calibration.sense import AmplifierTable
-from cosim.reports.report import Files
+from cosim.reports.exhibits import Plot
+from cosim.reports.plotting import label_axis, panels
 
 RANGE_NAMES = {"S": "conductance", "V": "voltage", "A": "current"}
 
@@ -30,19 +35,19 @@ def calibration_document(calibration: Calibration) -> dict[str, Any]:
     }
 
 
-def calibration_files(calibration: Calibration) -> Files:
-    files: Files = {"device_state.png": _state_plot(calibration)}
+def calibration_plots(calibration: Calibration) -> Iterator[Plot]:
+    caption = "The device's conductance against its state."
+    yield Plot("device_state", partial(_state_plot, calibration), caption, "model")
     for name, cell in (("selected", calibration.selected), ("unselected", calibration.leaking)):
         if cell:
-            files[f"{name}_cell.png"] = _cell_plot(calibration, name, cell)
-    if calibration.amplifier:
-        files["amplifier.png"] = _amplifier_plot(calibration, calibration.amplifier)
-    return files
+            caption = f"The {name} cell's current, at points that its model was not fitted to."
+            yield Plot(f"{name}_cell", partial(_cell_plot, calibration, name, cell), caption, "model")
+    if table := calibration.amplifier:
+        caption = "The sense amplifier, at currents that its model was not fitted to."
+        yield Plot("amplifier", partial(_amplifier_plot, calibration, table), caption, "model")
 
 
-def _amplifier_plot(calibration: Calibration, table: AmplifierTable) -> bytes:
-    from cosim.reports.plotting import label_axis, panels, png
-
+def _amplifier_plot(calibration: Calibration, table: AmplifierTable) -> Figure:
     crossbar, current = calibration.crossbar, table.measured[0]
     figure, axes = panels(f"Crossbar {crossbar.name}: the amplifier, at held-out points", 3, 3)
     every = max(1, len(current) // 60)
@@ -58,12 +63,10 @@ def _amplifier_plot(calibration: Calibration, table: AmplifierTable) -> bytes:
     for plot in axes:
         label_axis(plot.xaxis, "Column current", "A")
         plot.locator_params("x", nbins=5)
-    return png(figure)
+    return figure
 
 
 def _error_plot(plot: Any, x: np.ndarray, errors: np.ndarray, tolerance: float, **style: Any) -> None:
-    from cosim.reports.plotting import label_axis
-
     plot.scatter(x, errors, s=5, **style)
     plot.axhline(tolerance, color="C3", linestyle="--", label="tolerance")
     plot.set(yscale="log", ylim=(tolerance / 1e4, tolerance * 5))
@@ -71,9 +74,7 @@ def _error_plot(plot: Any, x: np.ndarray, errors: np.ndarray, tolerance: float, 
     label_axis(plot.yaxis, "Error", "%")
 
 
-def _state_plot(calibration: Calibration) -> bytes:
-    from cosim.reports.plotting import label_axis, panels, png
-
+def _state_plot(calibration: Calibration) -> Figure:
     device, states = calibration.crossbar.device, calibration.states
     figure, [plot] = panels(f"Device {device.name}", 1)
     between = np.linspace(states.conductances[0], states.conductances[-1], 400)
@@ -85,14 +86,10 @@ def _state_plot(calibration: Calibration) -> bytes:
     label_axis(plot.yaxis, "Conductance at 0.1 V", "S")
     plot.locator_params("x", nbins=6)
     plot.legend(fontsize="small")
-    return png(figure)
+    return figure
 
 
-def _cell_plot(calibration: Calibration, name: str, cell: CellTable) -> bytes:
-    from matplotlib.ticker import EngFormatter
-
-    from cosim.reports.plotting import label_axis, panels, png
-
+def _cell_plot(calibration: Calibration, name: str, cell: CellTable) -> Figure:
     crossbar = calibration.crossbar
     figure, (currents, errors) = panels(f"Crossbar {crossbar.name}: the {name} cell, at held-out points", 2)
     volts, conductances = np.broadcast_arrays(cell.volts[:, np.newaxis], cell.conductances)
@@ -106,4 +103,4 @@ def _cell_plot(calibration: Calibration, name: str, cell: CellTable) -> bytes:
         label_axis(plot.xaxis, "Voltage across the cell", "V")
         plot.locator_params("x", nbins=5)
     label_axis(currents.yaxis, "Current", "A")
-    return png(figure)
+    return figure

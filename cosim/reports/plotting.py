@@ -3,13 +3,18 @@
 import io
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, NullFormatter
 
 from cosim.design.units import UNITS
 
 PANEL_INCHES = (5.2, 3.6)
+DOTS_PER_INCH = 110
+NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
 def panels(title: str, count: int, columns: int = 2) -> tuple[Figure, list[Any]]:
@@ -37,6 +42,12 @@ def label_axis(axis: Axis, label: str, unit: str = "") -> None:
         axis.set_minor_formatter(NullFormatter())
 
 
-def png(figure: Figure) -> bytes:
-    figure.savefig(buffer := io.BytesIO(), format="png", dpi=110, pil_kwargs={"compress_level": 3})
-    return buffer.getvalue()
+def images(figure: Figure) -> dict[str, bytes]:
+    """The figure as PNG and as SVG. Laying it out is most of the work, so that is done once."""
+    figure.set_dpi(DOTS_PER_INCH)
+    canvas = FigureCanvasAgg(figure)
+    canvas.print_png(png := io.BytesIO(), pil_kwargs={"compress_level": 3})
+    figure.set_layout_engine("none")
+    with rc_context({"svg.hashsalt": "cosim"}):  # The same figure gives the same bytes.
+        FigureCanvasSVG(figure).print_svg(svg := io.BytesIO(), metadata=NO_METADATA)
+    return {"png": png.getvalue(), "svg": svg.getvalue()}

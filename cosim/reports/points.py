@@ -1,10 +1,8 @@
-"""Points as text, and as rows of a spreadsheet."""
+"""Points as text."""
 
-import csv
-import io
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cosim.design import Check, format_quantity
@@ -45,20 +43,3 @@ def place(condition: Condition, targets: Sequence[str]) -> str:
 
 def _sort(value: Value) -> str:
     return "word" if isinstance(value.data, str) else value.unit
-
-
-def spreadsheet(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """CSV with numbers in SI units."""
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerows(map(_cell, row) for row in (header, *rows))
-    return text.getvalue()
-
-
-def _cell(item: object) -> object:
-    if isinstance(item, Value):
-        item = item.data if item.is_number or isinstance(item.data, str) else item.text
-    if isinstance(item, float) and not math.isfinite(item):
-        return None if math.isnan(item) else _cell(str(item))
-    if isinstance(item, str) and item and not (item[0].isalpha() or item[0] in "_[/"):
-        return f"'{item}"  # or a spreadsheet would take it for a formula, a number or a date
-    return item

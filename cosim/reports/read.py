@@ -4,8 +4,8 @@ from typing import Any
 
 from cosim.design import format_quantity
 from cosim.experiments.read import ReadResult
-from cosim.reports.audit import audit_document, audit_plot
-from cosim.reports.report import Files, matrix_csv
+from cosim.reports.audit import audit_document
+from cosim.reports.report import matrix_csv
 
 
 def read_document(result: ReadResult) -> dict[str, Any]:
@@ -30,8 +30,3 @@ def read_summary(result: ReadResult) -> str:
 
 def currents_csv(result: ReadResult) -> str:
     return matrix_csv(result.currents)
-
-
-def read_files(result: ReadResult) -> Files:
-    plots = {"audit.png": audit_plot(result.crossbar.name, result.audit)} if result.audit else {}
-    return {"currents.csv": currents_csv(result), **plots}

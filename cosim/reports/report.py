@@ -14,6 +14,7 @@ from rich.text import Text
 
 from cosim.design import format_quantity
 from cosim.experiments.result import Result
+from cosim.reports.exhibits import Data, Plot
 
 Files = dict[str, bytes | str]
 Kind = TypeVar("Kind", bound=Result)
@@ -73,7 +74,7 @@ class Report(Generic[Kind]):
         return {"passed": self.result.passed, "checks": checks, "measures": measures, "seed": seed}
 
     def summary(self) -> Iterator[RenderableType]:
-        """What the terminal shows under the experiment's heading."""
+        """What the terminal and the page show under the experiment's heading."""
         result, rows = self.result, table("Measure", "Value", "Limit", "")
         for name, measure in result.experiment.measures().items():
             value = result.measures.get(name)
@@ -86,6 +87,14 @@ class Report(Generic[Kind]):
                 rows.add_row(name, shown)
         yield rows
 
+    def plots(self) -> Iterator[Plot]:
+        """Each is saved as PNG and SVG, and shown in the page and in notebooks."""
+        yield from ()
+
+    def tables(self) -> dict[str, Data]:
+        """Each is saved as NAME.csv, and is `result.tables[NAME]` in Python."""
+        return {}
+
     def files(self) -> Files:
-        """Plots and data for the experiment's folder, by their paths in it."""
+        """Any other files for the experiment's folder, by their paths in it."""
         return {}

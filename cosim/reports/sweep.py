@@ -10,9 +10,10 @@ from cosim.experiments.datasheet import Row
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
 from cosim.reports.datasheet import Sheet
-from cosim.reports.points import spreadsheet
+from cosim.reports.exhibits import Data, Plot
 from cosim.reports.report import Files, Report, json_measures
 from cosim.reports.rerun import listed_commands, point_command
+from cosim.reports.sweep_plots import sweep_plots
 
 MOST_DECKS = 20
 
@@ -33,10 +34,11 @@ class SweepReport(Report[SweepResult]):
         yield from self.sheet.parts()
         yield from listed_commands(self.result, self.sheet.where)
 
-    def files(self) -> Files:
-        from cosim.reports.sweep_plots import sweep_plots
+    def plots(self) -> Iterator[Plot]:
+        return sweep_plots(self.sheet)
 
-        return {"points.csv": self._csv(), **dict(sweep_plots(self.sheet)), **self._decks()}
+    def tables(self) -> dict[str, Data]:
+        return {"points": self._points()}
 
     def _worst(self, row: Row) -> dict[str, Any]:
         entry: dict[str, Any] = {} if row.share is None else {"yield": row.share}
@@ -63,7 +65,7 @@ class SweepReport(Report[SweepResult]):
         ]
         return entry | {"errors": errors} if errors else entry
 
-    def _csv(self) -> str:
+    def _points(self) -> Data:
         result, targets = self.result, self.result.experiment.targets
         measures = [result.measures_at(point) for point in result.points]
         names = list(dict.fromkeys(name for each in measures for name in each))
@@ -77,7 +79,7 @@ class SweepReport(Report[SweepResult]):
             ]
             for point, each in zip(result.points, measures, strict=True)
         )
-        return spreadsheet([*targets, "trial", "seed", *names, "result", "reason", "command"], rows)
+        return Data([*targets, "trial", "seed", *names, "result", "reason", "command"], rows)
 
     def _fate(self, point: Point) -> tuple[str, str, str]:
         """The command is for the first member that fails, or else for the first of all."""
@@ -87,7 +89,7 @@ class SweepReport(Report[SweepResult]):
         command = point_command(self.result, point, reasons[0][1] if reasons else 0)
         return word, "; ".join(" ".join(text.split()) for text, _ in reasons), str(command)
 
-    def _decks(self) -> Files:
+    def files(self) -> Files:
         """Copies of the decks that failed, which are otherwise only in the cache."""
         folders = {run.deck.parent for point in self.result.points for run in point.runs if run.deck}
         return {

@@ -6,13 +6,15 @@ from itertools import islice, product
 from typing import Any, TypeVar
 
 import numpy as np
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from cosim.design import Check
 from cosim.design.sweep import Axis
 from cosim.reports.datasheet import Sheet
-from cosim.reports.overlays import COLOURS, LIMIT_STYLE, MOST_LINES, overlays
-from cosim.reports.plotting import label_axis, panels, png
+from cosim.reports.exhibits import Plot, Topic
+from cosim.reports.overlays import COLOURS, LIMIT_STYLE, MOST_LINES, LearningCurves, overlays
+from cosim.reports.plotting import label_axis, panels
 from cosim.reports.points import place
 from cosim.reports.series import Series
 
@@ -24,7 +26,7 @@ MARKERS = "os^DvP*Xh<"
 Item = TypeVar("Item")
 
 
-def sweep_plots(sheet: Sheet) -> Iterator[tuple[str, bytes]]:
+def sweep_plots(sheet: Sheet) -> Iterator[Plot]:
     sweep, grid = sheet.result.experiment, sheet.result.datasheet.grid
     series = [each for each in sheet.series if each.featured]
     axes = [axis for axis in sweep.axes if len(axis.rows) > 1]
@@ -38,14 +40,17 @@ def sweep_plots(sheet: Sheet) -> Iterator[tuple[str, bytes]]:
             or len(grid) > MOST_LINES * len(corners[0].rows)
         ):
             name = "corners" if axis in corners[:1] else f"by_{axis.targets[0]}"
-            yield from _figures(name, sweep.name, series, partial(_against, sheet, axis))
+            caption = f"Measures against {', '.join(axis.targets)}."
+            caption += " Marks are means, and bands and bars the range of the trials." * (sweep.trials > 1)
+            yield from _plots(name, caption, "sweeps", sweep.name, series, partial(_against, sheet, axis))
     if sweep.trials >= FEWEST_FOR_HISTOGRAM:
-        yield from _figures(
-            "histograms", f"{sweep.name}: {sweep.trials:,} trials", series, partial(_histogram, sheet)
-        )
+        title, caption = f"{sweep.name}: {sweep.trials:,} trials", "How each measure spreads over the trials."
+        yield from _plots("histograms", caption, "sweeps", title, series, partial(_histogram, sheet))
     curves = list(overlays(sheet))
-    spread = ": mean and range of the trials" * any(each.shows_range for each in curves)
-    yield from _figures("curves", sweep.name + spread, curves, lambda plot, overlay: overlay.draw(plot))
+    title = sweep.name + ": mean and range of the trials" * any(each.shows_range for each in curves)
+    topic: Topic = "learning" if all(isinstance(each, LearningCurves) for each in curves) else "waveforms"
+    caption = "The curves of the conditions, on shared axes."
+    yield from _plots("curves", caption, topic, title, curves, lambda plot, overlay: overlay.draw(plot))
 
 
 def log_scale_x(plot: Any, ratio: float) -> None:
@@ -62,28 +67,37 @@ def _wants_log(values: np.ndarray) -> bool:
     return bool(finite.size and finite.min() > 0 and finite.max() >= 100 * finite.min())
 
 
-def _figures(
-    name: str, title: str, items: Sequence[Item], draw: Callable[[Any, Item], None]
-) -> Iterator[tuple[str, bytes]]:
-    """A panel for each item. Panels with the same legend share one."""
+def _plots(
+    name: str,
+    caption: str,
+    topic: Topic,
+    title: str,
+    items: Sequence[Item],
+    draw: Callable[[Any, Item], None],
+) -> Iterator[Plot]:
+    most = MOST_FIGURES * PANELS_PER_FIGURE
+    caption += f" The first {most} of {len(items):,} panels are drawn." * (len(items) > most)
     for number, first in enumerate(range(0, len(items), PANELS_PER_FIGURE)[:MOST_FIGURES]):
-        page = items[first : first + PANELS_PER_FIGURE]
-        figure, plots = panels(title, len(page), 2 if len(page) <= 4 else 3)
-        legends = []
-        for plot, item in zip(plots, page, strict=True):
-            draw(plot, item)
-            handles, labels = plot.get_legend_handles_labels()
-            legends.append(
-                {text.replace("$", r"\$"): line for text, line in zip(labels, handles, strict=True)}
-            )
-        if len({frozenset(legend.keys() - {"limit"}) for legend in legends}) > 1:
-            for plot, legend in zip(plots, legends, strict=True):
-                if legend:
-                    plot.legend(legend.values(), legend.keys(), fontsize="x-small")
-        elif shared := max(legends, key=len):
-            figure.set_figwidth(figure.get_figwidth() + min(4, 0.7 + 0.07 * max(map(len, shared))))
-            figure.legend(shared.values(), shared.keys(), loc="outside right center", fontsize="small")
-        yield f"{name}{f'_{number + 1}' * bool(number)}.png", png(figure)
+        figure = partial(_figure, title, items[first : first + PANELS_PER_FIGURE], draw)
+        yield Plot(name + f"_{number + 1}" * bool(number), figure, caption, topic)
+
+
+def _figure(title: str, items: Sequence[Item], draw: Callable[[Any, Item], None]) -> Figure:
+    """A panel for each item. Panels with the same legend share one."""
+    figure, plots = panels(title, len(items), 2 if len(items) <= 4 else 3)
+    legends = []
+    for plot, item in zip(plots, items, strict=True):
+        draw(plot, item)
+        handles, labels = plot.get_legend_handles_labels()
+        legends.append({text.replace("$", r"\$"): line for text, line in zip(labels, handles, strict=True)})
+    if len({frozenset(legend.keys() - {"limit"}) for legend in legends}) > 1:
+        for plot, legend in zip(plots, legends, strict=True):
+            if legend:
+                plot.legend(legend.values(), legend.keys(), fontsize="x-small")
+    elif shared := max(legends, key=len):
+        figure.set_figwidth(figure.get_figwidth() + min(4, 0.7 + 0.07 * max(map(len, shared))))
+        figure.legend(shared.values(), shared.keys(), loc="outside right center", fontsize="small")
+    return figure
 
 
 def _against(sheet: Sheet, axis: Axis, plot: Any, series: Series) -> None:

@@ -4,15 +4,20 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from matplotlib.figure import Figure
 from rich.console import RenderableType
 from rich.text import Text
 
 from cosim.design import format_quantity
 from cosim.design.ensemble import CONFIDENCE
 from cosim.experiments.tolerance import Probe, ToleranceResult
-from cosim.reports.points import counted, shown, spreadsheet
-from cosim.reports.report import Files, Report, json_measures
+from cosim.reports.exhibits import Data, Plot
+from cosim.reports.overlays import LIMIT_STYLE
+from cosim.reports.plotting import label_axis, panels
+from cosim.reports.points import counted, shown
+from cosim.reports.report import Report, json_measures
 from cosim.reports.rerun import rerun_command
+from cosim.reports.sweep_plots import PANELS_PER_FIGURE, log_scale_x
 
 
 class ToleranceReport(Report[ToleranceResult]):
@@ -46,7 +51,12 @@ class ToleranceReport(Report[ToleranceResult]):
             for member, run in zip(block.of, probe.runs, strict=True):
                 yield rerun_command(result.variants, {block.find: probe.value}, [member.name], run.seed)
 
-    def files(self) -> Files:
+    def plots(self) -> Iterator[Plot]:
+        yield Plot(
+            "tolerance", self._plot, "Each requirement's measure, at every value that was tried.", "sweeps"
+        )
+
+    def tables(self) -> dict[str, Data]:
         probes, find = self.result.probes, self.result.experiment.find
         measures = [self._measures(probe) for probe in probes]
         names = list(dict.fromkeys(name for each in measures for name in each))
@@ -60,8 +70,7 @@ class ToleranceReport(Report[ToleranceResult]):
             ]
             for probe, each in zip(probes, measures, strict=True)
         )
-        table = spreadsheet([find, "trial", "seed", *names, "result"], rows)
-        return {"points.csv": table, "tolerance.png": self._plot()}
+        return {"points": Data([find, "trial", "seed", *names, "result"], rows)}
 
     def _measures(self, probe: Probe) -> dict[str, float]:
         return self.result.experiment.gathered(run.measures for run in probe.runs)
@@ -96,12 +105,7 @@ class ToleranceReport(Report[ToleranceResult]):
             finding.confidence < CONFIDENCE
         )
 
-    def _plot(self) -> bytes:
-        """Each requirement's measure at every value that was tried."""
-        from cosim.reports.overlays import LIMIT_STYLE
-        from cosim.reports.plotting import label_axis, panels, png
-        from cosim.reports.sweep_plots import PANELS_PER_FIGURE, log_scale_x
-
+    def _plot(self) -> Figure:
         result, block, finding = self.result, self.result.experiment, self.result.finding
         criteria = block.criteria(block.of)[:PANELS_PER_FIGURE]
         outcome = (
@@ -126,4 +130,4 @@ class ToleranceReport(Report[ToleranceResult]):
             label_axis(plot.xaxis, block.find, block.unit)
             label_axis(plot.yaxis, check.measure, block.measure(check.measure, word="require").unit)
         plots[0].legend(fontsize="small")
-        return png(figure)
+        return figure

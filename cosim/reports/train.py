@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 from rich.console import RenderableType
 from rich.text import Text
 
 from cosim.experiments.train import TrainResult
-from cosim.reports.audit import audit_document, audit_plot
-from cosim.reports.calibration import calibration_document
-from cosim.reports.report import Files, Report, matrix_csv
-from cosim.reports.writes import pulses_document, pulses_plot, write_audit_document, write_audit_plot
+from cosim.reports.audit import audit_document, audit_plots
+from cosim.reports.calibration import calibration_document, calibration_plots
+from cosim.reports.exhibits import Data, Plot
+from cosim.reports.plotting import label_axis, panels
+from cosim.reports.report import Files, Report
+from cosim.reports.writes import pulses_document, pulses_plot, write_audit_document, write_audit_plots
 
 MOST_WEIGHT_MAPS = 30
 
@@ -36,28 +39,29 @@ class TrainReport(Report[TrainResult]):
         yield Text(f"{block.network.name} ({sizes}) on {block.dataset}, {block.fidelity}, seed {block.seed}")
         yield from super().summary()
 
+    def plots(self) -> Iterator[Plot]:
+        result, name = self.result, self.result.experiment.name
+        yield Plot("learning_curve", self._curve_plot, "Accuracy on the test set along the run.", "learning")
+        yield Plot(
+            "weights", self._weight_plot, "The trained weights of the first layer's neurons.", "learning"
+        )
+        yield from audit_plots(name, result.audit)
+        yield from write_audit_plots(name, result.write_audit)
+        yield from calibration_plots(result.calibration) if result.calibration else ()
+        yield from (pulses_plot(f"{use}_pulses", each) for use, each in result.pulse_calibrations.items())
+
+    def tables(self) -> dict[str, Data]:
+        return {"learning_curve": Data(("samples", "accuracy"), self.result.curve)}
+
     def files(self) -> Files:
-        result = self.result
-        files: Files = {
-            "learning_curve.png": self._curve_plot(),
-            "learning_curve.csv": "samples,accuracy\n" + matrix_csv(result.curve),
-            "weights.png": self._weight_plot(),
-        }
-        for name, layers in (("weights", result.weights), ("conductances", result.conductances)):
+        files: Files = {}
+        for name, layers in (("weights", self.result.weights), ("conductances", self.result.conductances)):
             for depth, matrix in enumerate(layers):
                 np.save(buffer := io.BytesIO(), matrix)
                 files[f"{name}_{depth}.npy" if len(layers) > 1 else f"{name}.npy"] = buffer.getvalue()
-        if result.audit:
-            files["audit.png"] = audit_plot(result.experiment.name, result.audit)
-        if result.write_audit:
-            files["write_audit.png"] = write_audit_plot(result.experiment.name, result.write_audit)
-        return files | {
-            f"{use}_pulses.png": pulses_plot(each) for use, each in result.pulse_calibrations.items()
-        }
+        return files
 
-    def _curve_plot(self) -> bytes:
-        from cosim.reports.plotting import label_axis, panels, png
-
+    def _curve_plot(self) -> Figure:
         block, (samples, accuracy) = self.result.experiment, self.result.curve.T
         figure, [plot] = panels(f"{block.name}: {block.dataset}, {block.fidelity}", 1)
         plot.plot(samples, accuracy, "o-" if len(samples) < 50 else "-", markersize=4, clip_on=False)
@@ -72,12 +76,10 @@ class TrainReport(Report[TrainResult]):
         plot.locator_params("x", nbins=6, integer=True)
         label_axis(plot.xaxis, "Training samples")
         label_axis(plot.yaxis, "Test accuracy", "%")
-        return png(figure)
+        return figure
 
-    def _weight_plot(self) -> bytes:
+    def _weight_plot(self) -> Figure:
         """Each neuron of the first layer, as an image of its weights."""
-        from cosim.reports.plotting import panels, png
-
         maps = self.result.weights[0][:-1].T[:MOST_WEIGHT_MAPS]
         side, across = math.isqrt(maps.shape[1]), 5 if len(maps) <= 15 else 10
         classes = [f"class {label}" for label in self.result.experiment.classes]
@@ -91,4 +93,4 @@ class TrainReport(Report[TrainResult]):
             )
             plot.set(xticks=[], yticks=[])
         figure.colorbar(image, ax=axes, label="Weight")
-        return png(figure)
+        return figure

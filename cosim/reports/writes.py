@@ -1,12 +1,17 @@
 """Programming by pulses: the tables, and the replays that audit them."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from cosim.calibration.pulses import PulseCalibration, StateTable
 from cosim.calibration.write_audit import WRITE_CHECKS, WriteAudit
 from cosim.kernels.pulses import ENERGY, FIRST
+from cosim.reports.exhibits import Plot
+from cosim.reports.plotting import label_axis, panels
 
 SHOWN_POINTS = 64
 
@@ -27,9 +32,13 @@ def write_audit_document(audit: WriteAudit | None) -> dict[str, Any]:
     return {"write_audit": replays}
 
 
-def write_audit_plot(name: str, audit: WriteAudit) -> bytes:
-    from cosim.reports.plotting import label_axis, panels, png
+def write_audit_plots(name: str, audit: WriteAudit | None) -> Iterator[Plot]:
+    if audit:
+        caption = "The pulses that one cell took in the run, replayed in ngspice."
+        yield Plot("write_audit", partial(_replays, name, audit), caption, "audit")
 
+
+def _replays(name: str, audit: WriteAudit) -> Figure:
     figure, axes = panels(f"{name}: one cell's pulses and waits, replayed in ngspice", 2 * len(audit.replays))
     for replay, course, errors in zip(audit.replays, axes[::2], axes[1::2], strict=True):
         window, g_max = replay.window, replay.window.calibration.crossbar.device.g_max
@@ -47,7 +56,7 @@ def write_audit_plot(name: str, audit: WriteAudit) -> bytes:
             plot.legend(fontsize="small")
         label_axis(course.yaxis, "Conductance", "S")
         label_axis(errors.yaxis, "Error, of the window", "%")
-    return png(figure)
+    return figure
 
 
 def pulses_document(calibration: PulseCalibration) -> dict[str, Any]:
@@ -61,10 +70,13 @@ def pulses_document(calibration: PulseCalibration) -> dict[str, Any]:
     }
 
 
-def pulses_plot(calibration: PulseCalibration) -> bytes:
-    """With the second state at its lowest. Each variant of a device with spread has its own line."""
-    from cosim.reports.plotting import label_axis, panels, png
+def pulses_plot(name: str, calibration: PulseCalibration) -> Plot:
+    caption = "What a pulse and a wait do. Lines are the tables, and dots are ngspice at held-out states."
+    return Plot(name, partial(_pulse_tables, calibration), caption, "model")
 
+
+def _pulse_tables(calibration: PulseCalibration) -> Figure:
+    """With the second state at its lowest. Each variant of a device with spread has its own line."""
     device = calibration.crossbar.device
     figure, (steps, energies, decay) = panels(
         f"Device {device.name} in its cell: ngspice and the tables", 3, 3
@@ -82,7 +94,7 @@ def pulses_plot(calibration: PulseCalibration) -> bytes:
         label_axis(plot.xaxis, "Conductance", "S")
         plot.locator_params("x", nbins=5)
         plot.legend(fontsize="small")
-    return png(figure)
+    return figure
 
 
 def _draw(

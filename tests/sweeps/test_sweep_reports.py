@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
+from cosim.reports.exhibits import Data
 from cosim.reports.kinds import report_of
-from cosim.reports.points import shown_beside, spreadsheet
+from cosim.reports.points import shown_beside
 from cosim.reports.rerun import Command
 
 CORNERS = """sweep s {
@@ -79,22 +80,22 @@ def test_json_and_files(run):
     assert not failed["passed"] and Path(failed["errors"][0]["deck"]).is_file()
     assert "no result" in printed(report.summary(), 80)
     files = report.files()
-    rows = list(csv.DictReader(io.StringIO(files["points.csv"])))
+    rows = list(csv.DictReader(io.StringIO(report.tables()["points"].csv())))
     assert [row["result"] for row in rows] == ["pass", "pass", "error", "error"]
     assert float(rows[0]["accuracy"]) == first["measures"]["accuracy"]
     assert shlex.split(rows[3]["command"])[-3:] == ["process.supply=60 V", "--seed", rows[3]["seed"]]
     assert any(re.fullmatch(r"failures/.*/ohm\.cir", name) for name in files)
-    assert {name for name in files if name.endswith(".png")} == {"by_process.supply.png", "curves.png"}
+    assert {plot.name for plot in report.plots() if plot.images} == {"by_process.supply", "curves"}
 
 
 def test_corner_plots_and_histograms(run):
-    files = report_of(run(CORNERS, ["s.trials=10", "process.supply=1V"])).files()
-    assert files.keys() == {"points.csv", "corners.png", "histograms.png"}
+    plots = report_of(run(CORNERS, ["s.trials=10", "process.supply=1V"])).plots()
+    assert {plot.name for plot in plots if plot.images} == {"corners", "histograms"}
 
 
 def test_text_stays_text_in_a_spreadsheet():
     [_, row] = csv.reader(
-        io.StringIO(spreadsheet(["a"], [["=1+1", "-x", "@y", "1e5", "ss", -1.5, float("nan")]]))
+        io.StringIO(Data(["a"], [["=1+1", "-x", "@y", "1e5", "ss", -1.5, float("nan")]]).csv())
     )
     assert row == ["'=1+1", "'-x", "'@y", "'1e5", "ss", "-1.5", ""]
 

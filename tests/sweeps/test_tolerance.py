@@ -86,7 +86,9 @@ def test_trials_widen_the_interval(run):
     limits = sorted(3 / gain for gain in gains)
     found = [result.measures[name] for name in ("limit_low", "limit", "limit_high")]
     assert found == approx([limits[0], limits[2], limits[5]], rel=0.021)
-    assert result.exit_status == 1 and report_of(result).files().keys() == {"points.csv", "tolerance.png"}
+    assert result.exit_status == 1 and [plot.name for plot in report_of(result).plots() if plot.images] == [
+        "tolerance"
+    ]
 
 
 @pytest.mark.parametrize(("limit", "word"), [("1 A", "pass"), ("1 nA", "fail")])
