@@ -1,17 +1,15 @@
-"""A user's matrix, from `.npy` or from text as spreadsheets, NumPy, pandas and people write it."""
+"""A user's matrices and tables, as instruments, spreadsheets, NumPy, pandas and people write them."""
 
-import csv
-import io
-import json
 from pathlib import Path
 
 import numpy as np
 
-from cosim.errors import InputError
-from cosim.matrices.layout import LONGEST_LINE, Refusal
+from cosim.matrices.layout import Refusal
+from cosim.matrices.sources import lines_of, refusing, require_size
+from cosim.matrices.table import Table, find_table
 from cosim.matrices.text import read_text
 
-LARGEST_FILE = 4 << 30
+__all__ = ["Table", "read_matrix", "read_table"]
 
 
 def read_matrix(path: Path | str, unit: str = "") -> np.ndarray:
@@ -20,19 +18,25 @@ def read_matrix(path: Path | str, unit: str = "") -> np.ndarray:
     `unit` is the SI unit of the values, such as "S". A prefixed form of it in cells or column headers is
     applied, and any other unit is refused.
     """
-    try:
-        with Path(path).open("rb") as file:
-            head = file.peek(8)
-            if Path(path).stat().st_size > LARGEST_FILE:
-                raise Refusal(f"it is larger than the limit of {LARGEST_FILE >> 30} GiB.")
-            if head.startswith(np.lib.format.MAGIC_PREFIX) or Path(path).suffix.lower() == ".npy":
-                return _read_npy(path)
-            text = io.TextIOWrapper(file, json.detect_encoding(head), errors="replace")
-            return read_text(iter(lambda: text.readline(LONGEST_LINE), ""), unit)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (Refusal, csv.Error) as refusal:
-        raise InputError(f"{path}: {refusal}") from None
+    with refusing(path):
+        require_size(path)
+        return _read_npy(path) if _is_npy(path) else read_text(lines_of(path), unit)
+
+
+def read_table(path: Path | str, sheet: str | None = None) -> Table:
+    """All the columns in a text file or a workbook, with their names."""
+    with refusing(path):
+        require_size(path)
+        return find_table(str(path), lines_of(path, sheet))
+
+
+def _is_npy(path: Path | str) -> bool:
+    if Path(path).suffix.lower() == ".npy":
+        return True
+    if not Path(path).is_file():  # A pipe can be read only once.
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(8).startswith(np.lib.format.MAGIC_PREFIX)
 
 
 def _read_npy(path: Path | str) -> np.ndarray:

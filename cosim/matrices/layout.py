@@ -17,7 +17,9 @@ _VALUE = re.compile(
     rf"(?i:[+\-\u2212]?[.,]?\d(?!.*[a-z]{{3}})|[+-]?(nan?|inf|n/a|null|none)$|#)|{NUMBER}\s*{UNIT}$"
 )
 _MISTYPED = re.compile(r"\D?[\dOol]*([.,]\D?\d|\d[eE][+-]?\d)[\deE+-]*|[Ool]([.,]|[eE][+-])[\dOole+-]+")
-_COMMENT = re.compile(r"(?:^|\s)(?:#(?!N/A|[A-Z/0]+[!?])|//)|^\s*%")
+# The # of a header such as `Pulse #` or `Cell #1`, or of a spreadsheet's error, starts no comment.
+_COMMENT = re.compile(r"(?:^|\s)(?:#(?!N/A|REF|[A-Z/0]+[!?])(?!(?<=\w\s#)[\d,;|\t])|//)|^\s*%")
+_TAG = re.compile(r'"?Data(?:Name|Value)"?(?=[,;\t])')
 _GAP = re.compile(rf"(?<!\s)\s+(?!\s|{UNIT}(?:\s|$))")
 _INDEX_NAME = re.compile(r"(?i)|#|id|idx|index|no\.?|rows?|sample|vector|unnamed: 0|wl|word.?line|.*\\.*")
 
@@ -53,7 +55,7 @@ def rows_and_comments(lines: Iterable[str]) -> tuple[list[Row], list[Row]]:
     rows, comments = [], []
     for number, text in enumerate(lines, 1):
         if "\0" in text:
-            raise Refusal("it is not text. Save it as CSV or .npy.")
+            raise Refusal("it is not text. Save it as CSV or .xlsx.")
         if len(text) == LONGEST_LINE:
             raise Refusal(f"line {number} is longer than the limit of {LONGEST_LINE:,} characters.")
         if any(mark in text for mark in "#%/") and (comment := _COMMENT.search(text)):
@@ -62,20 +64,33 @@ def rows_and_comments(lines: Iterable[str]) -> tuple[list[Row], list[Row]]:
         text = text.rstrip(" \t\n\xa0\x1a,;|")
         if text == '""' or text.strip('",;| \t'):  # a lone "" is how CSV writes one missing value
             rows.append(Row(number, text))
+    # A Keysight export tags every line. Its table is the lines with these tags, and the rest are settings.
+    if tagged := [Row(row.line, row.text[tag.end() :]) for row in rows if (tag := _TAG.match(row.text))]:
+        return [row for row in tagged if row.text], []
     return rows, comments
 
 
-def layout_of(rows: list[Row]) -> Layout:
+def is_value(cell: str) -> bool:
+    return bool(_VALUE.match(cell))
+
+
+def separator_of(rows: list[Row]) -> tuple[str | None, list[str]]:
+    """The separator, and the text of the rows of numbers that show it."""
+
     def share_of_values(text: str) -> float:
         words = re.findall(r'[^\s,;|"]+', text[:1000])
         return sum(bool(_VALUE.match(word)) for word in words) / (len(words) or 1)
 
-    last = [row.text for row in reversed(rows[-20:])]
+    last = [row.text for row in rows]
     if not (sample := [text for text in last if share_of_values(text) >= 0.5]):
         sample = [text for text in last if share_of_values(text)]
     if not sample:
         raise Refusal("it holds no rows of numbers.")
-    separator = _separator(sample)
+    return _separator(sample), sample
+
+
+def layout_of(rows: list[Row]) -> Layout:
+    separator, sample = separator_of(rows[-20:][::-1])
     table = [Layout(separator).cells(text) for text in sample]
     margin = min(next(at for at, cell in enumerate(cells) if cell) for cells in table)
     # Of two widths that are as common, the longer: a row with a hole at its end is the likelier slip.

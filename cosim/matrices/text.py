@@ -14,6 +14,7 @@ from cosim.matrices.layout import (
     Row,
     has_index,
     is_title,
+    is_value,
     layout_of,
     numbers_the_columns,
     rows_and_comments,
@@ -22,6 +23,7 @@ from cosim.matrices.units import header_scales, refuse_stated_units, unit_scale
 
 LINES_AT_ONCE = 500
 _QUANTITY = re.compile(rf"({NUMBER})\s*({UNIT})?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def read_text(lines: Iterable[str], unit: str) -> np.ndarray:
@@ -44,11 +46,36 @@ def read_text(lines: Iterable[str], unit: str) -> np.ndarray:
     scales = np.ones(layout.width - skip)
     if header:
         scales = header_scales(header, skip, unit, titles[-1].line)
-    return _values(rows, layout, skip, scales, unit)
+    return matrix_of(rows, layout, skip, scales, unit)
 
 
-def _values(rows: list[Row], layout: Layout, skip: int, scales: np.ndarray, unit: str) -> np.ndarray:
-    decimal_commas = layout.separator != "," and any("," in row.text for row in rows)
+def uses_decimal_commas(rows: list[Row], layout: Layout) -> bool:
+    marked = (row for row in rows if "," in row.text and (layout.separator != "," or '"' in row.text))
+    grouped = None
+    for row in marked:
+        for cell in (cell for cell in layout.cells(row.text) if "," in cell and is_value(cell)):
+            if layout.separator == ";" or not _THOUSANDS.fullmatch(cell):
+                return True
+            grouped = grouped or f"line {row.line} has '{cell}'"
+    if grouped:
+        raise Refusal(f"{grouped}, whose comma may mark decimals or thousands. Save it without such commas.")
+    return False
+
+
+def cell_quantity(cell: str, line: int, column: int, decimal_commas: bool) -> tuple[float, str]:
+    """A cell's finite number, and its unit or ""."""
+    match = _QUANTITY.fullmatch(cell.replace(",", ".").replace("\u2212", "-"))
+    if decimal_commas and "." in cell:
+        fault = f"'{cell[:40]}', but the file also has commas inside its cells"
+    elif match and math.isfinite(value := float(match[1])):
+        return value, match[2] or ""
+    else:
+        fault = f"{cell[:40]!r}, not a finite number" if cell else "empty"
+    raise Refusal(f"line {line}, column {column} is {fault}.")
+
+
+def matrix_of(rows: list[Row], layout: Layout, skip: int, scales: np.ndarray, unit: str) -> np.ndarray:
+    decimal_commas = uses_decimal_commas(rows, layout)
     if len(rows) * layout.width > 2 * sum(len(row.text) + 1 for row in rows):  # too few characters to fill it
         for row in rows:
             _row_values(row, layout, skip, scales, unit, decimal_commas)
@@ -67,7 +94,9 @@ def _values(rows: list[Row], layout: Layout, skip: int, scales: np.ndarray, unit
 
 def _plain_numbers(rows: list[Row], layout: Layout, skip: int, decimal_commas: bool) -> np.ndarray | None:
     """The quick way, or None where the rows need a closer look."""
-    if layout.margin or (decimal_commas and any("." in row.text for row in rows)):
+    if layout.margin or (
+        decimal_commas and (layout.separator == "," or any("." in row.text for row in rows))
+    ):
         return None
     texts = [row.text.replace(",", ".") if decimal_commas else row.text for row in rows]
     index: dict[int | str, Callable[[str], float]] = {0: lambda _: 0.0} if skip else {}
@@ -85,13 +114,10 @@ def _row_values(
 ) -> list[float]:
     cells, values = layout.cells(row.text), []
     for column, (cell, scale) in enumerate(zip(cells[skip:], scales, strict=False), layout.margin + skip + 1):
-        place = f"line {row.line}, column {column}"
-        if decimal_commas and "." in cell:
-            raise Refusal(f"{place} is '{cell[:40]}', but the file also has commas inside its cells.")
-        match = _QUANTITY.fullmatch(cell.replace(",", ".").replace("\u2212", "-"))
-        if not match or not math.isfinite(value := float(match[1])):
-            raise Refusal(f"{place} is {f'{cell[:40]!r}, not a finite number' if cell else 'empty'}.")
-        values.append(value * (unit_scale(match[2], unit, place) if match[2] else scale))
+        value, stated = cell_quantity(cell, row.line, column, decimal_commas)
+        values.append(
+            value * (unit_scale(stated, unit, f"line {row.line}, column {column}") if stated else scale)
+        )
     if len(cells) != layout.width:
         column = layout.margin + min(len(cells), layout.width) + 1
         fault = "is missing" if len(cells) < layout.width else "is one too many"

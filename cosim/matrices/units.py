@@ -14,12 +14,48 @@ _STATED_UNIT = re.compile(
     rf"({UNIT}|(?<=[(\[_])[mun]s|US(?=[)\]]))(?![^\W_])"
 )
 _BRACKETED = re.compile(r"[(\[]\s*(?![\d\s,]*[)\]])([^()\[\]]+?)\s*[)\]]")
+_TRAILING = re.compile(r"(?:[_/,]|\s)\s*([^\s_/,]+)\s*$")
+_WORDS = {"milli": "m", "micro": "u", "nano": "n", "pico": "p", "kilo": "k", "mega": "M", "\ufffd": "u"}
+_BASES = {
+    "V": "V|(?i:volts?)",
+    "A": "A|(?i:amp(?:ere)?s?)",
+    "S": "S|(?i:siemens|mhos?)",
+    "ohm": "[Ω\u2126]|(?i:ohms?)",
+    "s": "s|(?i:sec(?:ond)?s?)",
+}
+_LONG_TIMES = {"min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hours": 3600, "d": 86400, "days": 86400}
+
+
+def parse_unit(word: str) -> tuple[float, str] | None:
+    """The scale and the SI unit of a voltage, current, conductance, resistance or time."""
+    if word in _LONG_TIMES:
+        return _LONG_TIMES[word], "s"
+    for spelled, prefix in _WORDS.items():
+        word = re.sub(f"(?i)^{spelled}(?=.)", prefix, word)
+    scales = PREFIXES | {"K": 1e3, "M": 1e6, "G": 1e9}
+    for base, pattern in _BASES.items():
+        if (match := re.fullmatch(f"(.??)(?:{pattern})", word)) and match[1] in scales:
+            return scales[match[1]], base
+    return None
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    """A header's words and its unit, or "". What is in brackets counts as a unit even if it is unknown."""
+    if found := sorted(_BRACKETED.finditer(name), key=lambda match: not parse_unit(match[1])):
+        return name.replace(found[0][0], " ").strip(), found[0][1]
+    if (last := _TRAILING.search(name)) and parse_unit(last[1]) and not name[: last.start()][-1:].isdigit():
+        return name[: last.start()].removesuffix(" in"), last[1]
+    return name, ""
+
+
+def stated_units(remark: Row) -> list[str]:
+    return _STATED_UNIT.findall(remark.text)
 
 
 def refuse_stated_units(remarks: list[Row], unit: str) -> None:
     """A unit in a title or comment may or may not be that of the values."""
     for remark in remarks:
-        if stated := next((word for word in _STATED_UNIT.findall(remark.text) if word != unit), None):
+        if stated := next((word for word in stated_units(remark) if word != unit), None):
             raise Refusal(f"line {remark.line} speaks of '{stated}'. {_unit_advice(unit)}")
 
 
