@@ -120,14 +120,13 @@ def moment_count(crossbar: Crossbar) -> int:
 
 
 def capture(
-    array: FastArray, label: str, conductances: np.ndarray, inputs: np.ndarray, layer: int = 0
+    array: FastArray, label: str, conductances: np.ndarray, inputs: np.ndarray, layer: int = 0, among: int = 1
 ) -> Moment:
-    """Reads the array as it stands, at no cost in `energy`. `conductances` are what it should hold."""
-    array, currents, energies = array.twin(), [], []
-    for vector in inputs:
-        array.read(vector[np.newaxis])
-        currents.append(array.memory.tile_currents.copy())
-        energies.append(array.memory.tile_energies.copy())
+    """Reads the array as it stands, at no cost in `energy`. `conductances` are what it should hold.
+
+    If the run gave these inputs to `array.read` among more vectors, their number picks the same solver here.
+    """
+    currents, energies = zip(*(array.read_tiles(vector, among) for vector in inputs), strict=True)
     return Moment(
         label, conductances, np.array(inputs, float), np.array(currents, float), np.array(energies), layer
     )

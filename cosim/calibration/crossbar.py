@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from cosim.calibration.cache import cached, fingerprint
 from cosim.calibration.cells import CellRange, CellTable, cell_key, cell_table, full_current
 from cosim.calibration.gates import GateTable, gate_table
+from cosim.calibration.polynomial import linearised
 from cosim.calibration.sense import AmplifierTable, amplifier_table
 from cosim.calibration.states import StateMap, state_map
 from cosim.design import Crossbar, format_quantity
-from cosim.kernels.cells import evaluator
+from cosim.kernels.cells import Linearised, evaluator
 from cosim.kernels.layout import Technology
 from cosim.kernels.sense import CURRENT, IDEAL_GROUND, VOLTAGE
 
@@ -59,6 +61,10 @@ class Calibration:
             currents = self.amplifier.measured[0]
             ranges["amplifier"] = {"A": (float(currents.min()), float(currents.max()))}
         return ranges
+
+    @cached_property
+    def linearised(self) -> Linearised:
+        return linearised(self.selected.polynomial, self.span.lowest_sense or 0)
 
     @property
     def technology(self) -> Technology:

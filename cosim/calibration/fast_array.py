@@ -1,5 +1,6 @@
 """An array whose reads the kernels compute from a calibration."""
 
+import math
 from copy import copy
 
 import numpy as np
@@ -7,12 +8,15 @@ import numpy as np
 from cosim.calibration.crossbar import Calibration
 from cosim.errors import SimulatorError
 from cosim.kernels.array import read_many, with_reader, write_conductances
+from cosim.kernels.batch import shoot
 from cosim.kernels.layout import lay_out, with_own_workspace
 
 NOT_CONVERGED = (
     "The fast model did not converge on a read: the wires drop almost all of the voltage, or the cells are "
     "very steep. Use smaller tiles, or the fidelity 'spice'."
 )
+# Shooting repays its preparation from so many vectors on the largest and on the smallest tiles.
+BATCH_VECTORS, BATCH_CELL_READS = (32, 1000), 500_000
 
 
 class FastArray:
@@ -23,11 +27,11 @@ class FastArray:
         self.memory = with_reader(lay_out(calibration.technology, shape, calibration.crossbar.tile or shape))
 
     @classmethod
-    def warm_up(cls, calibration: Calibration) -> None:
-        """Compiles the kernels or loads them from disk, so that no timing includes that."""
+    def warm_up(cls, calibration: Calibration, shape: tuple[int, int] = (1, 1), vectors: int = 1) -> None:
+        """Compiles or loads the kernels for a `read` of so many vectors, to keep that out of timings."""
         array = cls(calibration, (1, 1))
         array.write(np.ones((1, 1)))
-        array.read(np.ones((1, 1)))
+        array.read(np.ones((BATCH_VECTORS[1] if _is_batch(calibration, shape, vectors) else 1, 1)))
 
     @property
     def energy(self) -> float:
@@ -48,8 +52,46 @@ class FastArray:
         write_conductances(self.memory, np.array(conductances.T, np.float32, order="C"))
 
     def read(self, inputs: np.ndarray) -> np.ndarray:
-        """Currents[vector, column] for inputs[vector, row]."""
+        """Currents[vector, column] for inputs[vector, row]. A batch of hundreds is several times quicker."""
+        inputs = np.require(inputs, np.float32, ["C", "W"])
+        if not _is_batch(self.calibration, self.shape, len(inputs)):
+            return self._read_in_turn(inputs)
+        currents, joules = np.zeros((len(inputs), self.shape[1]), np.float32), np.zeros(len(inputs))
+        shoot(self.memory, self.calibration.linearised, inputs, [currents] * self._bands, joules)
+        failed = np.isnan(joules)
+        currents[failed] = self._read_in_turn(inputs[failed])
+        self.energy += joules[~failed].sum()
+        return currents
+
+    def read_tiles(self, vector: np.ndarray, among: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """What `read` makes of one vector in a call with `among` vectors, at no cost in `energy`.
+
+        Returns currents[row of tiles, column], and joules[row of tiles, column, 2]: steady and gates'.
+        """
+        twin, inputs = self.twin(), np.array([vector], np.float32)
+        twin._read_in_turn(inputs)
+        if _is_batch(self.calibration, self.shape, among):
+            currents, joules = np.zeros((self._bands, 1, self.shape[1]), np.float32), np.zeros(1)
+            shoot(self.memory, self.calibration.linearised, inputs, list(currents), joules)
+            if not np.isnan(joules[0]):
+                # Shooting gives the whole read's energy, which is shared out as the other solver found it.
+                return currents[:, 0], twin.memory.tile_energies * (joules[0] / (twin.energy or 1))
+        return twin.memory.tile_currents, twin.memory.tile_energies
+
+    @property
+    def _bands(self) -> int:
+        return len(self.memory.tile_currents)
+
+    def _read_in_turn(self, inputs: np.ndarray) -> np.ndarray:
         currents = np.empty((len(inputs), self.shape[1]), np.float32)
-        if not read_many(self.memory, np.require(inputs, np.float32, ["C", "W"]), currents):
+        if not read_many(self.memory, inputs, currents):
             raise SimulatorError(NOT_CONVERGED)
         return currents
+
+
+def _is_batch(calibration: Calibration, shape: tuple[int, int], vectors: int) -> bool:
+    """Whether shooting is quicker. Gate-driven reads gain more by leaving out the rows that are off."""
+    cells = math.prod(map(min, shape, calibration.crossbar.tile or shape))
+    return calibration.crossbar.drive == "rows" and vectors >= np.clip(
+        BATCH_CELL_READS / cells, *BATCH_VECTORS
+    )

@@ -6,9 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from cosim.kernels.cells import CellPolynomial
+from cosim.kernels.cells import CellPolynomial, Linearised
 
 MOST_VOLTAGE_TERMS, MOST_SENSE_POWERS, MOST_STATE_TERMS, MOST_TERMS = 17, 9, 13, 90
+TYPICAL_VOLTAGE = 0.5
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,32 @@ def _candidates(samples: Samples, target: float, folded: bool) -> Iterator[CellP
 
 def predict(cell: CellPolynomial, samples: Samples) -> np.ndarray:
     t = (samples.g ** (0.5**cell.roots) - cell.state_centre) * cell.state_gain
+    return _basis(cell, samples.v, samples.y) @ _coefficients(cell, t) * samples.factor
+
+
+def linearised(cell: CellPolynomial, lowest: float) -> Linearised:
+    """Of a row-driven cell, with each side between `lowest` and 1."""
+    typical = _basis(cell, np.array([TYPICAL_VOLTAGE]), np.zeros(1))[0] / TYPICAL_VOLTAGE
+    coefficients, step = _coefficients(cell, np.linspace(-1, 1, 9)), 1e-4
+    top, y = (side.ravel() for side in np.meshgrid(*[np.linspace(lowest, 1 - step, 17)] * 2))
+    start = _basis(cell, top - y, y)
+    moved = np.array([_basis(cell, top + step - y, y), _basis(cell, top - y - step, y + step)])
+    ratios = (moved - start) @ coefficients / (step * typical @ coefficients)
+    return Linearised(typical.astype(np.float32), np.float32(np.abs(ratios).max()))
+
+
+def _coefficients(cell: CellPolynomial, t: np.ndarray) -> np.ndarray:
+    """[term, state]"""
+    return cell.table @ np.vander(t, cell.table.shape[1]).T
+
+
+def _basis(cell: CellPolynomial, v: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """[point, term]"""
     folded = cell.forward_groups > 0
-    w = (_variable(samples.v, folded) - cell.centre) * cell.gain
+    w = (_variable(v, folded) - cell.centre) * cell.gain
     groups = np.split(cell.counts, [cell.forward_groups] if folded else [])
-    sides = zip(groups, _sides(samples.v, folded), strict=True)
-    terms = np.hstack(
-        [_terms(samples.v * side, samples.y, w, counts) for counts, side in sides if len(counts)]
-    )
-    return terms @ cell.table @ np.vander(t, cell.table.shape[1]).T * samples.factor
+    sides = zip(groups, _sides(v, folded), strict=True)
+    return np.hstack([_terms(v * side, y, w, counts) for counts, side in sides if len(counts)])
 
 
 def errors(cell: CellPolynomial, samples: Samples) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Column currents for the user's own conductances and inputs."""
 
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -14,7 +15,7 @@ from cosim.language.selection import checked_option
 from cosim.networks.arrays import Array, IdealArray, SpiceArray
 from cosim.session import Session
 
-CELL_READS_PER_JOB = 50_000_000
+CELL_READS_PER_JOB, LEAST_VECTORS_PER_JOB = 50_000_000, 256
 
 
 @dataclass(frozen=True)
@@ -63,27 +64,40 @@ def _read_calibrated(
     crossbar: Crossbar, conductances: np.ndarray, inputs: np.ndarray, seed: int, session: Session
 ) -> ReadResult:
     [calibration] = session.map("Calibrating in ngspice", lambda g: calibrate(crossbar, g), [conductances])
-    session.map("Loading the kernels", FastArray.warm_up, [calibration])
+    batches = _batches(len(inputs), conductances.size)
+    warm_up = partial(FastArray.warm_up, calibration, conductances.shape)
+    session.map("Loading the kernels", warm_up, [batches[0].stop])
     started = perf_counter()
     scaled = conductances / crossbar.device.g_max
     array = FastArray(calibration, conductances.shape)
     array.write(scaled)
-    size = max(1, CELL_READS_PER_JOB // max(scaled.size, 1000))
     currents = np.empty((len(inputs), array.shape[1]))
 
-    def read_batch(first: int) -> float:
-        twin, batch = array.twin(), slice(first, first + size)
+    def read_batch(batch: slice) -> float:
+        twin = array.twin()
         np.multiply(twin.read(inputs[batch]), calibration.amperes, out=currents[batch], dtype=float)
         return twin.energy
 
-    energy = sum(session.map("Reading", read_batch, range(0, len(inputs), size))) / len(inputs)
+    energy = sum(session.map("Reading", read_batch, batches)) / len(inputs)
     seconds = perf_counter() - started
     moments = [
-        capture(array, f"input {' and '.join(map(str, chosen + 1))}", scaled, inputs[chosen])
+        capture(
+            array,
+            f"input {' and '.join(map(str, chosen + 1))}",
+            scaled,
+            inputs[chosen],
+            among=batches[0].stop,
+        )
         for chosen in _audited_vectors(crossbar, currents, conductances.size, seed)
     ]
     audited = audit(calibration, moments, seed, session)
     return ReadResult(crossbar, "calibrated", seed, currents, seconds, energy, audited)
+
+
+def _batches(vectors: int, cells: int) -> list[slice]:
+    """Of about one size, whatever the number of threads, so that the answer does not depend on that."""
+    count = -(-vectors // max(LEAST_VECTORS_PER_JOB, CELL_READS_PER_JOB // max(cells, 1000)))
+    return [slice(vectors * at // count, vectors * (at + 1) // count) for at in range(count)]
 
 
 def _audited_vectors(crossbar: Crossbar, currents: np.ndarray, cells: int, seed: int) -> list[np.ndarray]:

@@ -10,17 +10,32 @@ A device with a kink at 0 V takes the folded form, which has one sum for v > 0 a
 sqrt(|v|) in place of v in w. The c change only when a cell is written, so an array stores them for each cell.
 """
 
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cosim.kernels.compiler import address_of, inlined, kernel
-from cosim.kernels.lanes import Floats, Lanes, larger, load, smaller, spread, square_root, store, zeros
+from cosim.kernels.lanes import (
+    ONE,
+    ZERO,
+    Floats,
+    Lanes,
+    larger,
+    load,
+    smaller,
+    spread,
+    square_root,
+    store,
+    zeros,
+)
 
 # Of a cell that is being evaluated: v, y, and the outcome.
 ACROSS, BELOW, TRUE_CURRENT, TRUE_SLOPE = POINT = range(4)
+
+Form = tuple[tuple[int, ...], int]  # a polynomial's `counts` and `forward_groups`
 
 
 class CellPolynomial(NamedTuple):
@@ -32,6 +47,11 @@ class CellPolynomial(NamedTuple):
     state_gain: np.float32
     centre: np.float32
     gain: np.float32
+
+
+class Linearised(NamedTuple):
+    typical: Floats  # [term], whose product with a cell's terms is a typical slope of its current
+    steepness: np.float32  # no slope, by either side's voltage, is more than this times the typical one
 
 
 @inlined
@@ -48,57 +68,70 @@ def store_terms(cell: CellPolynomial, terms: Floats, j: int, k: int, g: Lanes, f
         store(terms, (j, k, term), value * factor)
 
 
-def evaluator(cell: CellPolynomial) -> int:
-    """The address of a kernel for polynomials of this form, whose loops over the terms are unrolled."""
-    compiled = _evaluator(tuple(map(int, cell.counts)), int(cell.forward_groups))
-    return address_of(compiled, zeros(1, 1), zeros(1, 1), cell.centre, cell.gain, False)
-
-
 @cache
-def _evaluator(counts: tuple[int, ...], forward_groups: int) -> object:
-    folded = forward_groups > 0
-    forward = counts[:forward_groups] if folded else counts
-    reverse, first_reverse = counts[forward_groups:] or counts, sum(forward)
-    two_sided = 0 < forward_groups < len(counts)  # with gates, v is never negative
+def _compiled(make: Callable[[Form], Any], form: Form) -> Any:
+    function = make(form)
+    function.__qualname__ = "_".join(map(str, (function.__name__, form[1], *form[0])))  # names its cache file
+    return kernel(function)
 
+
+def compiled_for(cell: CellPolynomial, make: Callable[[Form], Any], *arguments: object) -> int:
+    """The address of the kernel `make(form)`, in which the loops over this form's terms are unrolled."""
+    form = tuple(map(int, cell.counts)), int(cell.forward_groups)
+    return address_of(_compiled(make, form), *arguments)
+
+
+def evaluator(cell: CellPolynomial) -> int:
+    return compiled_for(cell, _evaluator, zeros(1, 1), zeros(1, 1), cell.centre, cell.gain, False)
+
+
+def _evaluator(form: Form) -> Any:
     def evaluate(terms: Floats, points: Floats, centre: np.float32, gain: np.float32, add: bool) -> bool:
         """Stores or adds I, and the larger of dI/dv and I/v, with which Newton cannot overshoot a knee."""
         for k in range(len(terms)):
             v, y = load(points, (k, ACROSS)), load(points, (k, BELOW))
-            variable = square_root(larger(v, 0 - v)) if folded else v
-            w, stretch = variable * gain - centre * gain, variable * (gain / 2 if folded else gain)
-            chord, derivative = _polynomial(terms, k, forward, 0, w, y)
-            if two_sided:
-                other, other_derivative = _polynomial(terms, k, reverse, first_reverse, w, y)
-                negative = smaller(larger(v * -1e30, 0), 1)
-                chord = chord + negative * (other - chord)
-                derivative = derivative + negative * (other_derivative - derivative)
-            current, slope = chord * v, larger(larger(chord + derivative * stretch, chord), 0)
+            chord, tangent = slopes(form, terms, k, v, y, centre, gain)
+            current, slope = chord * v, larger(larger(tangent, chord), ZERO)
             if add:
-                current, slope = (
-                    current + load(points, (k, TRUE_CURRENT)),
-                    slope + load(points, (k, TRUE_SLOPE)),
-                )
+                current = current + load(points, (k, TRUE_CURRENT))
+                slope = slope + load(points, (k, TRUE_SLOPE))
             store(points, (k, TRUE_CURRENT), current)
             store(points, (k, TRUE_SLOPE), slope)
         return True
 
-    # Each form has its own name, and so its own files in the cache.
-    evaluate.__qualname__ = "_".join(map(str, ("evaluate", forward_groups, *counts)))
-    return kernel(evaluate)
+    return evaluate
+
+
+@inlined
+def slopes(
+    form: Form, terms: Floats, k: int, v: Lanes, y: Lanes, centre: np.float32, gain: np.float32
+) -> tuple[Lanes, Lanes]:
+    """I/v and dI/dv, from terms[k]."""
+    counts, forward_groups = form
+    variable = square_root(larger(v, ZERO - v)) if forward_groups else v
+    w, stretch = variable * gain - centre * gain, variable * (gain / 2 if forward_groups else gain)
+    chord, derivative, used = _polynomial(terms, k, counts, 0, forward_groups or len(counts), 0, w, y)
+    if 0 < forward_groups < len(counts):  # with gates, v is never negative and has no second sum
+        other, other_derivative, _ = _polynomial(terms, k, counts, forward_groups, len(counts), used, w, y)
+        negative = smaller(larger(v * -1e30, ZERO), ONE)
+        chord = chord + negative * (other - chord)
+        derivative = derivative + negative * (other_derivative - derivative)
+    return chord, chord + derivative * stretch
 
 
 @inlined
 def _polynomial(
-    terms: Floats, k: int, counts: tuple[int, ...], first: int, w: Lanes, y: Lanes
-) -> tuple[Lanes, Lanes]:
-    """Its value and its derivative by w, from the terms at `first` on."""
+    terms: Floats, k: int, counts: tuple[int, ...], start: int, stop: int, first: int, w: Lanes, y: Lanes
+) -> tuple[Lanes, Lanes, int]:
+    """The sum over counts[start:stop] from the term `first` on, its derivative by w, and the next term."""
     result = derivative = spread(0)
-    for group in range(len(counts)):
+    for group in range(start, stop):
         value, change = load(terms, (k, first)), spread(0)
         for term in range(1, counts[group]):
             change = change * w + value if term > 1 else value
             value = value * w + load(terms, (k, first + term))
-        result, derivative = (result * y + value, derivative * y + change) if group else (value, change)
+        result, derivative = (
+            (result * y + value, derivative * y + change) if group > start else (value, change)
+        )
         first += counts[group]
-    return result, derivative
+    return result, derivative, first

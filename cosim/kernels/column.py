@@ -4,8 +4,7 @@ import numpy as np
 
 from cosim.kernels.cells import ACROSS, BELOW, TRUE_CURRENT, TRUE_SLOPE
 from cosim.kernels.compiler import call_at, inlined
-from cosim.kernels.ladders import ONE
-from cosim.kernels.lanes import Lanes, larger, load, smaller, spread, store, total
+from cosim.kernels.lanes import ONE, Lanes, larger, load, smaller, spread, store, total
 from cosim.kernels.layout import (
     CURRENT,
     DRIVEN,

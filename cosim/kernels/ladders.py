@@ -8,10 +8,8 @@ A gate-driven column's bit line carries the sense line's current the other way, 
 twice the resistance.
 """
 
-import numpy as np
-
 from cosim.kernels.compiler import inlined
-from cosim.kernels.lanes import Floats, load, spread, store
+from cosim.kernels.lanes import ONE, Floats, load, spread, store
 from cosim.kernels.layout import (
     DRIVEN,
     END_VOLTAGE,
@@ -29,8 +27,6 @@ from cosim.kernels.layout import (
     TRANSFER,
 )
 from cosim.kernels.sense import VOLTAGE, SenseTable, sensed
-
-ONE = np.float32(1)
 
 
 @inlined

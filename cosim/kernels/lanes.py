@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from numpy.typing import NDArray
 
 WIDTH = 16
+ZERO, ONE = np.float32(0), np.float32(1)  # a plain number would make a sum float64
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _POSITIONS = ir.VectorType(ir.IntType(32), WIDTH)
 
@@ -59,22 +60,24 @@ def _as_lanes(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: Any) -
 
 
 def _address(context: Any, builder: ir.IRBuilder, kinds: Any, values: Any) -> ir.Value:
-    """The address of array[*index, 0] in a contiguous array, from the first two arguments of a call."""
+    """The address of array[*index] in a contiguous array, from the first two arguments of a call."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     parts = zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
     index = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
     position = index[0]
     for part, size in zip(index[1:], cgutils.unpack_tuple(builder, array.shape)[1:], strict=False):
         position = builder.add(builder.mul(position, size), part)
-    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [position], inbounds=True)
+    start = builder.bitcast(array.data, _VECTOR.as_pointer()) if len(index) < kinds[0].ndim else array.data
+    return builder.gep(start, [position], inbounds=True)
 
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """array[*index, :]"""
+    """array[*index, :] or, if the index picks one number, that number in every lane"""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        return builder.load(_address(context, builder, signature.args, values), align=4)
+        value = builder.load(_address(context, builder, signature.args, values), align=4)
+        return value if len(index) < array.ndim else _as_lanes(context, builder, value, array.dtype)
 
     return _LANES(array, index), emit
 

@@ -167,3 +167,10 @@ def last_cell_currents(array: Array) -> Floats:
     """[row, column] of each cell's current in the last read of a row-driven array that is one tile."""
     field = array.work.cells.transpose(2, 3, 1, 0)
     return (field[OFFSET] + field[SLOPE] * (field[ROW] - field[LINE]))[array.present.T > 0]
+
+
+def places(array: Array, band: int) -> NDArray[np.int64]:
+    """[row, 2] of the slot and the lane of each row in one row of tiles, if the array is row-driven."""
+    run = runs(array.tile_rows)[0]
+    lanes, slots = np.nonzero(array.present[band * run : (band + 1) * run].T)
+    return np.column_stack([slots + band * run, lanes])

@@ -9,8 +9,8 @@ import numpy as np
 
 from cosim.kernels.column import evaluate_cells, find_voltages, replace_cells
 from cosim.kernels.compiler import inlined
-from cosim.kernels.ladders import ONE, join_runs, reduce_runs, walk_back
-from cosim.kernels.lanes import load, peak, smaller, spread, store, total
+from cosim.kernels.ladders import join_runs, reduce_runs, walk_back
+from cosim.kernels.lanes import ONE, ZERO, load, peak, smaller, spread, store, total
 from cosim.kernels.layout import (
     CURRENT,
     END_VOLTAGE,
@@ -25,7 +25,6 @@ from cosim.kernels.sense import VOLTAGE, sensed
 
 MOST_ITERATIONS = 5000
 PILOT_DROP = 2  # a column's resistance times its conductance at g_max
-ZERO = np.float32(0)
 
 
 @inlined

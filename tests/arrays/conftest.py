@@ -18,6 +18,21 @@ def read_error():
 
 
 @pytest.fixture
+def converged():
+    """A twin with a twentieth of the tolerance that leaves out no cell."""
+
+    def strict_twin(array):
+        twin = array.twin()
+        technology = twin.memory.technology
+        leakage = np.float32(technology.gate_driven)
+        strict = technology._replace(tolerance=technology.tolerance / np.float32(20), leakage=leakage)
+        twin.memory = twin.memory._replace(technology=strict)
+        return twin
+
+    return strict_twin
+
+
+@pytest.fixture
 def operands():
     """Seeded conductances in the device's window, and dense, sparse and full inputs."""
 

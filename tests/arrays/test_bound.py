@@ -9,19 +9,9 @@ from cosim.calibration.fast_array import FastArray
 HOT = {"process__corner": "ff", "process__temperature": 125, "process__supply": 1.62}
 
 
-def converged(array):
-    """A twin with a twentieth of the tolerance that leaves out no cell."""
-    twin = array.twin()
-    technology = twin.memory.technology
-    leakage = np.float32(technology.gate_driven)
-    strict = technology._replace(tolerance=technology.tolerance / np.float32(20), leakage=leakage)
-    twin.memory = twin.memory._replace(technology=strict)
-    return twin
-
-
 @pytest.mark.parametrize("settings", [{}, HOT, {"array__read": 0.5, "oxram__g_max": 1e-4}], ids=str)
 @pytest.mark.parametrize("drive", ["rows", "gates"])
-def test_any_shape_wire_and_pattern(design_with, read_error, drive, settings):
+def test_any_shape_wire_and_pattern(design_with, converged, read_error, drive, settings):
     random = np.random.default_rng(0)
     for _ in range(25):
         shape, wire = random.integers(1, [800, 30]), 10 ** random.uniform(-2, 1.5)
