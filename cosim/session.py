@@ -2,15 +2,21 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
-from typing import Self, TypeVar
+from threading import Event
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from cosim.errors import InputError
 
+if TYPE_CHECKING:
+    from cosim.experiments.jobs.dispatcher import Dispatcher
+
 MOST_JOBS = 1024
+GLANCE_SECONDS = 0.1  # how often a waiting thread looks whether it should stop
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -25,6 +31,28 @@ def silent(stage: str, done: int, total: int) -> None:
     """Shows no progress."""
 
 
+_cancellers: ContextVar[tuple[Callable[[], bool], ...]] = ContextVar("cancellers", default=())
+
+
+def cancellable(work: Callable[[Item], Outcome], cancelled: Callable[[], bool]) -> Callable[[Item], Outcome]:
+    """The work, for any thread. Its waits end once `cancelled()` holds, or the caller is cancelled."""
+    cancellers = (*_cancellers.get(), cancelled)
+
+    def watched(item: Item) -> Outcome:
+        token = _cancellers.set(cancellers)
+        try:
+            return work(item)
+        finally:
+            _cancellers.reset(token)
+
+    return watched
+
+
+def stop_if_cancelled() -> None:
+    if any(cancelled() for cancelled in _cancellers.get()):
+        raise CancelledError
+
+
 @dataclass(frozen=True)
 class Session:
     jobs: int = field(default_factory=available_cores)
@@ -32,6 +60,7 @@ class Session:
     audit: bool = True  # off only for the points of a sweep that are not among its audited ones
     out: Path | None = None  # the folder of results, under which finished points are kept
     scheduler: str | None = None  # the address of a Dask scheduler
+    dispatcher: "Dispatcher | None" = None  # of the sweep or search that is under way
 
     @classmethod
     def of(
@@ -42,6 +71,8 @@ class Session:
             raise InputError(
                 f"The number of jobs must be a whole number from 1 to {MOST_JOBS}, not {jobs!r}."
             )
+        if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+            raise InputError(f"The scheduler must be an address such as tcp://HOST:8786, not {scheduler!r}.")
         return cls(
             jobs or available_cores(), progress, out=None if out is None else Path(out), scheduler=scheduler
         )
@@ -49,7 +80,8 @@ class Session:
     def map(self, stage: str, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """Works on threads, which is enough: ngspice has its own processes and kernels free the GIL."""
         self.progress(stage, 0, len(items))
-        pool = ThreadPoolExecutor(self.jobs)
+        pool, ended = ThreadPoolExecutor(self.jobs), Event()
+        work = cancellable(work, ended.is_set)
         try:
             outcomes = []
             for outcome in (pool.map if self.jobs > 1 and len(items) > 1 else map)(work, items):
@@ -57,4 +89,5 @@ class Session:
                 self.progress(stage, len(outcomes), len(items))
             return outcomes
         finally:
+            ended.set()
             pool.shutdown(wait=False, cancel_futures=True)

@@ -29,6 +29,11 @@ class SweepResult(Result):
         return self.datasheet.points
 
     @property
+    def resumed(self) -> int:
+        """How many points an earlier run had finished."""
+        return sum(all(run.resumed for run in point.runs) for point in self.points)
+
+    @property
     def checks(self) -> list[Verdict]:
         return list(self.rows)
 

@@ -12,7 +12,7 @@ from cosim.design.values import Value
 from cosim.errors import InputError, SimulatorError
 from cosim.experiments.result import Result, Verdict
 from cosim.experiments.search import Finding, Scale, search
-from cosim.experiments.trials import Job, Run, margin, run_jobs
+from cosim.experiments.trials import Job, Run, dispatching, margin, run_jobs
 from cosim.language.validation import validate_variants
 from cosim.language.variants import Variants
 from cosim.session import Session
@@ -40,6 +40,7 @@ class ToleranceResult(Result):
     finding: Finding
     probes: Sequence[Probe]  # by value, then by trial
     worst_audits: Mapping[str, Verdict]  # by measure
+    resumed: int = 0  # how many of its runs an earlier search had finished
 
     @property
     def audit_verdicts(self) -> list[Verdict]:
@@ -49,13 +50,14 @@ class ToleranceResult(Result):
 def run_tolerance(design: Design, block: Tolerance, session: Session) -> ToleranceResult:
     started, variants = perf_counter(), Variants(design, block)
     validate_variants(variants)
-    prober = _Prober(variants, block, session)
     low, high = (end.data for end in block.between)
-    scale = Scale(low, high, prober.takes_whole_numbers(), block.resolution)
-    finding = search(prober.test, scale, block.trials, block.passing)
-    # Every trial is run at the limit. The audit is there, or at the ends if the answer rests on those.
-    at_limit = [(finding.limit, trial) for trial in range(block.trials) if finding.found]
-    prober.test(at_limit, audited=at_limit[:1] or [(low, 0), (high, 0)])
+    with dispatching(session) as session:
+        prober = _Prober(variants, block, session)
+        scale = Scale(low, high, prober.takes_whole_numbers(), block.resolution)
+        finding = search(prober.test, scale, block.trials, block.passing)
+        # Every trial is run at the limit. The audit is there, or at the ends if the answer rests on those.
+        at_limit = [(finding.limit, trial) for trial in range(block.trials) if finding.found]
+        prober.test(at_limit, audited=at_limit[:1] or [(low, 0), (high, 0)])
     measures = {
         "limit": finding.limit,
         "limit_low": finding.low,
@@ -82,6 +84,7 @@ def run_tolerance(design: Design, block: Tolerance, session: Session) -> Toleran
         finding=finding,
         probes=probes,
         worst_audits=worst,
+        resumed=prober.resumed,
     )
 
 
@@ -89,7 +92,7 @@ class _Prober:
     def __init__(self, variants: Variants, block: Tolerance, session: Session) -> None:
         self.variants, self.block, self.session = variants, block, session
         self.probes: dict[tuple[float, int], Probe] = {}
-        self.runs = 0
+        self.runs = self.resumed = 0
         self._done: dict[
             tuple[Experiment, int], Run
         ] = {}  # A member that the key does not reach is run once.
@@ -123,6 +126,7 @@ class _Prober:
                     blamed[member, trial] = values[number]
         runs = run_jobs(f"Searching {block.find}", list(jobs.values()), self.session) if jobs else []
         self.runs += len(runs)
+        self.resumed += sum(run.resumed for run in runs)
         for key, run in zip(jobs, runs, strict=True):
             self._refuse_failure(run, blamed[key])
             self._done[key] = run

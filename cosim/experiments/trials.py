@@ -1,55 +1,23 @@
 """Many runs of experiments at once, keeping little of each."""
 
 import math
-from collections.abc import Mapping, Sequence
-from concurrent.futures import CancelledError
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from threading import Event
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from cosim.benches.plan import Panel
-from cosim.design import Check, Design, Experiment
+from cosim.design import Check, Tolerance
 from cosim.errors import InputError, SimulatorError
-from cosim.experiments.result import Verdict
+from cosim.experiments.jobs import local
+from cosim.experiments.jobs.dispatcher import Dispatcher
+from cosim.experiments.jobs.runs import Job, Run
 from cosim.experiments.run import run_experiment
-from cosim.session import Session
+from cosim.session import Session, silent
+from cosim.spice import pool
 
-CURVE_POINTS = 200
+__all__ = ["Job", "Run", "dispatching", "margin", "run_jobs"]
+
 MOST_RUNS_WITH_PANELS = 2000
-
-
-@dataclass(frozen=True)
-class Job:
-    design: Design
-    experiment: Experiment
-    seed: int
-    audit: bool = False
-
-
-@dataclass(frozen=True)
-class Run:
-    """What is kept of a result. With an `error` there are no measures."""
-
-    seed: int
-    measures: Mapping[str, float] = field(default_factory=dict)
-    audit: Sequence[Verdict] = ()
-    curve: np.ndarray | None = None  # [scoring, 2]: samples and accuracy
-    error: InputError | SimulatorError | None = None
-    panels: Sequence[Panel] = ()  # of a bench without decks, since ngspice's waveforms are too large to keep
-
-    @property
-    def deck(self) -> Path | None:
-        return self.error.deck if isinstance(self.error, SimulatorError) else None
-
-    def value(self, experiment: Experiment, measure: str) -> float | None:
-        """None for a measure that only an audited run has. Any other that is missing is NaN, which fails."""
-        if measure in self.measures:
-            return self.measures[measure]
-        declared = experiment.measures().get(measure)
-        return None if declared and declared.calibrated_only and not self.error else math.nan
 
 
 def margin(check: Check, value: float) -> float:
@@ -60,29 +28,59 @@ def margin(check: Check, value: float) -> float:
     return {"<": -above, "<=": -above, "==": -abs(above), "!=": abs(above)}.get(check.operator, above)
 
 
+@contextmanager
+def dispatching(session: Session) -> Iterator[Session]:
+    """The session with a dispatcher, which lasts as long as the outermost sweep or search."""
+    if session.dispatcher:
+        yield session
+        return
+    dispatcher = Dispatcher(session)
+    try:
+        try:
+            yield replace(session, dispatcher=dispatcher)
+        finally:
+            dispatcher.pool.close()
+    except KeyboardInterrupt:
+        local.end_idle_workers()
+        pool.end_idle_workers()
+        raise KeyboardInterrupt(f"Interrupted. {dispatcher.how_to_resume()}") from None
+
+
 def run_jobs(stage: str, jobs: Sequence[Job], session: Session) -> list[Run]:
     """A job that fails is recorded, and the rest go on."""
-    stopped = Event()
+    runs: dict[int, Run] = {}
+    searches = [at for at, job in enumerate(jobs) if isinstance(job.experiment, Tolerance)]
+    others = [at for at, job in enumerate(jobs) if not isinstance(job.experiment, Tolerance)]
 
-    def stop_when_told(stage: str, done: int, total: int) -> None:
-        if stopped.is_set():
-            raise CancelledError
+    def finished(at: int, run: Run) -> None:
+        runs[others[at]] = run if len(jobs) <= MOST_RUNS_WITH_PANELS else replace(run, panels=())
+        session.progress(stage, len(runs), len(jobs))
 
-    inner = replace(session, jobs=max(1, session.jobs // max(1, len(jobs))), progress=stop_when_told)
-    few = len(jobs) <= MOST_RUNS_WITH_PANELS
-    try:
-        return session.map(stage, lambda job: _run(job, replace(inner, audit=job.audit), few), jobs)
-    finally:
-        stopped.set()  # After Ctrl-C, a long run that is under way ends at its next report of progress.
+    with dispatching(session) as session:
+        assert session.dispatcher
+        session.progress(stage, 0, len(jobs))
+        session.dispatcher.run([jobs[at] for at in others], session.jobs, finished)
+        if searches:
+            inner = replace(session, jobs=max(1, session.jobs // len(searches)), progress=silent)
+            # Each search has a thread here. Only its own runs go to the pool, and to the store.
+            threads = Session(
+                session.dispatcher.pool.width,
+                lambda _, done, __: session.progress(stage, len(others) + done, len(jobs)),
+            )
+            runs |= zip(
+                searches, threads.map(stage, lambda at: _search(jobs[at], inner), searches), strict=True
+            )
+    return [runs[at] for at in range(len(jobs))]
 
 
-def _run(job: Job, session: Session, keep_panels: bool) -> Run:
+def _search(job: Job, session: Session) -> Run:
     seeded: dict[str, Any] = {"seed": job.seed}
     try:
-        result = run_experiment(job.design, replace(job.experiment, **seeded), session)
+        result: Any = run_experiment(
+            job.design, replace(job.experiment, **seeded), replace(session, audit=job.audit)
+        )
     except (InputError, SimulatorError) as error:
-        return Run(job.seed, error=type(error)(*error.args))  # A copy, without the frames and their arrays.
-    if (curve := getattr(result, "curve", None)) is not None:
-        curve = curve[np.linspace(0, len(curve) - 1, min(len(curve), CURVE_POINTS)).round().astype(int)]
-    panels = getattr(result, "panels", ()) if keep_panels and not getattr(result, "decks", ()) else ()
-    return Run(job.seed, dict(result.measures), result.audit_verdicts, curve, panels=panels)
+        if session.dispatcher and session.dispatcher.failure:
+            raise session.dispatcher.failure from None
+        return Run.failed(job.seed, error)
+    return replace(Run.of(job.seed, result), resumed=result.resumed == result.measures["runs"])

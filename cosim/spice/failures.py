@@ -4,6 +4,8 @@ import hashlib
 import math
 import os
 import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from cosim.circuits.deck import Deck
 from cosim.errors import InputError, SimulatorError
@@ -46,13 +48,16 @@ def relevant_lines(log: str) -> str:
 
 def reported(failure: Failure, complaints: str, deck: Deck) -> SimulatorError:
     """The error for users, with the deck saved where plain ngspice can run it."""
-    message = f"ngspice {failure} on '{deck.name}'.{complaints}"
-    files = deck.files()
-    digest = hashlib.sha256(repr(files).encode()).hexdigest()[:10]
-    folder = cache_folder() / "failures" / f"{deck.name}-{digest}"
+    return with_saved_deck(f"ngspice {failure} on '{deck.name}'.{complaints}", deck.file_name, deck.files())
+
+
+def with_saved_deck(message: str, file_name: str, files: Mapping[str, str]) -> SimulatorError:
+    """`files` are the deck, under `file_name`, and all that it includes."""
+    digest = hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:10]
+    folder = cache_folder() / "failures" / f"{Path(file_name).stem}-{digest}"
     try:
         for name, text in files.items():
-            write_atomically(folder / name, text.encode())
+            write_atomically(folder / Path(name).name, text.encode())
     except InputError as error:
         return SimulatorError(f"{message}\nThe deck was not saved. {error}")
-    return SimulatorError(message, folder / deck.file_name)
+    return SimulatorError(message, folder / Path(file_name).name)

@@ -1,22 +1,15 @@
-"""Worker processes: starting, asking, reusing and ending them."""
+"""ngspice's worker processes."""
 
 import os
-import shutil
-import signal
-import subprocess
-import sys
 import tempfile
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
-from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any
 
 from cosim.circuits.deck import NO_TRANSIENT_FALLBACK, ONE_THREAD, Deck
 from cosim.errors import SimulatorError
-from cosim.spice.failures import Failure, relevant_lines
+from cosim.spice.child import Child, Idle
+from cosim.spice.failures import Failure
 from cosim.spice.library import find_library, install_command
 
 START_SECONDS = 120
@@ -27,36 +20,21 @@ MOST_TEXT = 5_000_000
 START_UP_FILE = f"* cosim\n{ONE_THREAD}\nset no_mem_check\n{NO_TRANSIENT_FALLBACK}\n"
 
 
-class Worker:
+class Worker(Child):
     """One ngspice library in a process and a scratch folder of its own."""
 
     def __init__(self, library: Path) -> None:
         self.library, self.runs, self.text_loaded = library, 0, 0
-        self.folder = Path(tempfile.mkdtemp(prefix="cosim-ngspice-"))
-        (self.folder / ".spiceinit").write_text(START_UP_FILE)
-        (self.folder / "spinit").write_text("* In place of the system's, which loads code models\n")
-        self.log = self.folder / "log"
-        self.connection, theirs = Pipe()
-        program = Path(__file__).with_name("worker.py")
-        environment = os.environ | {
+        folder = Path(tempfile.mkdtemp(prefix="cosim-ngspice-"))
+        (folder / ".spiceinit").write_text(START_UP_FILE)
+        (folder / "spinit").write_text("* In place of the system's, which loads code models\n")
+        settings = {
             "NGSPICE_LIBRARY_PATH": str(library).replace("{", "{{").replace("}", "}}"),  # PySpice formats it
-            "SPICE_USERINIT_DIR": str(self.folder),
+            "SPICE_USERINIT_DIR": str(folder),
             "NGSPICE_MEAS_PRECISION": "9",
-            "SPICE_SCRIPTS": str(self.folder),
-            "OMP_NUM_THREADS": "1",
-            "OPENBLAS_NUM_THREADS": "1",
+            "SPICE_SCRIPTS": str(folder),
         }
-        with theirs, self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", program, str(theirs.fileno()), str(os.getpid()), self.folder],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=log,
-                cwd=self.folder,
-                env=environment,
-                pass_fds=[theirs.fileno()],
-            )
-        self.close = weakref.finalize(self, _end, self.process, self.folder, os.getpid())
+        super().__init__([Path(__file__).with_name("worker.py")], folder, settings, cwd=folder)
         try:
             self.version, self.has_klu = self.ask(("describe",), START_SECONDS)
         except Failure as failure:
@@ -65,18 +43,6 @@ class Worker:
             raise SimulatorError(
                 f"The ngspice library {library} did not start: {reason}\nRun: {install_command()}"
             ) from None
-
-    def ask(self, request: object, timeout: float) -> Any:
-        try:
-            self.connection.send(request)
-            if not self.connection.poll(timeout):
-                raise Failure(f"gave no answer in {timeout:g} s (COSIM_SPICE_TIMEOUT sets this limit)")
-            return self.connection.recv()
-        except (EOFError, OSError):
-            status = self.process.wait()
-            if status == -signal.SIGINT:
-                raise KeyboardInterrupt from None
-            raise Failure(f"crashed ({signal.strsignal(-status)})" if status < 0 else "gave up") from None
 
     def load(self, deck: Deck, timeout: float) -> None:
         # KLU does not serve noise analyses.
@@ -90,51 +56,25 @@ class Worker:
                 Path(folder, name).write_text(text, encoding="utf-8")
             self.ask(("load", f"{Path(folder).name}/{deck.file_name}"), timeout)
 
-    def complaints(self) -> str:
-        return relevant_lines(self.log.read_text(errors="replace")) if self.log.exists() else ""
-
     def usable(self) -> bool:
-        fresh = self.runs < MOST_RUNS and self.text_loaded < MOST_TEXT
-        return fresh and self.process.poll() is None and self.log.exists()
+        return self.runs < MOST_RUNS and self.text_loaded < MOST_TEXT and super().usable()
 
 
-def _end(process: subprocess.Popen[bytes], folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child must leave its parent's workers alone
-        process.kill()
-        process.wait()
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-_idle: list[Worker] = []
-os.register_at_fork(after_in_child=_idle.clear)
+_idle = Idle[Worker]()
 
 
 def take_worker() -> Worker:
-    """An idle worker, or a new one. `list.pop` is atomic, so no two threads get the same."""
+    """An idle worker, or a new one."""
     library = find_library()
-    while True:
-        try:
-            worker = _idle.pop()
-        except IndexError:
-            return Worker(library)
-        if worker.library == library and worker.usable():
-            return worker
-        worker.close()
+    return _idle.take(lambda worker: worker.library == library) or Worker(library)
 
 
-@contextmanager
-def borrowed_worker() -> Iterator[Worker]:
-    """A worker that returns to the pool if all goes well, and is ended otherwise."""
-    worker = take_worker()
-    try:
-        yield worker
-    except BaseException:
-        worker.close()
-        raise
-    if worker.usable():
-        _idle.append(worker)
-    else:
-        worker.close()
+def borrowed_worker() -> AbstractContextManager[Worker]:
+    return _idle.lend(take_worker())
+
+
+def end_idle_workers() -> None:
+    _idle.end_all()
 
 
 def ngspice_version() -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cosim.experiments.jobs import local, worker
 from cosim.experiments.run import run_experiment
 from cosim.language import load
 from cosim.session import Session
@@ -55,6 +56,12 @@ train training {
 
 
 @pytest.fixture
+def in_process(monkeypatch):
+    """Runs points in the test's own process, where its patches reach them."""
+    monkeypatch.setattr(local, "in_worker", worker.carry_out)
+
+
+@pytest.fixture
 def design_of(tmp_path):
     """Loads the blocks above with more text. The folder's name needs quoting in a shell."""
     folder = tmp_path / "my $designs"
@@ -73,8 +80,8 @@ def design_of(tmp_path):
 def run(design_of):
     """Runs the last experiment of the text, in which `;` parts lines."""
 
-    def runner(text, set=(), jobs=2):
+    def runner(text, set=(), jobs=2, **options):
         design = design_of(text, set)
-        return run_experiment(design, design.experiments[-1], Session(jobs))
+        return run_experiment(design, design.experiments[-1], Session(jobs, **options))
 
     return runner

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from scipy.stats import binomtest
 
-from cosim.experiments import trials
+from cosim.experiments.jobs import worker
 from cosim.experiments.run import run_experiment
 from cosim.language import load
 from cosim.locations import shipped
@@ -22,7 +22,7 @@ def column(result, name):
 
 
 @pytest.fixture
-def results(monkeypatch):
+def results(monkeypatch, in_process):
     """Weak references to the result of every run."""
     seen = []
 
@@ -30,7 +30,7 @@ def results(monkeypatch):
         seen.append(weakref.ref(result := run_experiment(*arguments)))
         return result
 
-    monkeypatch.setattr(trials, "run_experiment", spy)
+    monkeypatch.setattr(worker, "run_experiment", spy)
     return seen
 
 
@@ -134,7 +134,7 @@ def test_a_failed_simulation_is_recorded_and_never_passes(run):
     assert (unchecked.checks, unchecked.passed, unchecked.exit_status) == ([], False, 3)
 
 
-def test_a_few_points_are_audited_and_a_failed_audit_cannot_be_waived(tmp_path, monkeypatch):
+def test_a_few_points_are_audited_and_a_failed_audit_cannot_be_waived(tmp_path, monkeypatch, in_process):
     from cosim.calibration.audit import Audit
 
     text = (shipped("studies") / "quickstart.cosim").read_text(encoding="utf-8")

@@ -11,8 +11,8 @@ from pytest import approx
 from cosim.design import Measure, Train
 from cosim.design.kinds import Number
 from cosim.errors import SimulatorError
-from cosim.experiments import trials
 from cosim.experiments.intervals import quantile_ranks
+from cosim.experiments.jobs import worker
 from cosim.experiments.run import run_experiment
 from cosim.experiments.search import Scale, search
 from cosim.reports.kinds import report_of
@@ -108,12 +108,12 @@ def test_a_failed_simulation_is_not_a_limit(run):
 
 
 @pytest.mark.parametrize("find", ["training.limit", "count"])
-def test_whole_numbers_and_the_time_to_converge(find, run, monkeypatch):
+def test_whole_numbers_and_the_time_to_converge(find, run, monkeypatch, in_process):
     def converging(design, block, session):
         result = run_experiment(design, block, session)
         return replace(result, measures={**result.measures, "converge_samples": block.limit + block.seed % 7})
 
-    monkeypatch.setattr(trials, "run_experiment", converging)
+    monkeypatch.setattr(worker, "run_experiment", converging)
     monkeypatch.setattr(Train, "MEASURES", {**Train.MEASURES, "converge_samples": Measure(Number(), "")})
     lines = f"of = training;trials = 2;find = {find};between = [1, 40];require samples >= 13"
     result = run(f"param count = 9;tolerance t {{ {lines} }}", ["training.limit=count"])
@@ -131,7 +131,7 @@ def test_a_sweep_of_a_tolerance(run):
     assert [(row.check.text, row.passed) for row in result.checks] == [("found == 1", False)]
 
 
-def test_a_search_over_a_circuit_key_is_audited_at_its_limit(run, monkeypatch):
+def test_a_search_over_a_circuit_key_is_audited_at_its_limit(run, monkeypatch, in_process):
     from cosim.calibration.audit import Audit
 
     array = "crossbar array { device = part;access = none;audit_cells = 256;tile = [64, 4] }"

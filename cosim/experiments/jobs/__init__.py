@@ -1,0 +1,1 @@
+"""Carries out the runs of sweeps and searches: once only, in worker processes, here or on a cluster."""
