@@ -41,6 +41,8 @@ class Simulator(NgSpiceShared):
         self.printed = ""
         self.on_point: Callable[[Any], None] | None = None
         self.source_values: list[float] = []
+        self.source_slopes: list[float] = []  # volts per second, until each reaches its value at `ramp_end`
+        self.ramp_end = 0.0
         self.source_slots = SourceSlots([])
         super().__init__(send_data=True)
         self.library = self._ngspice_shared
@@ -69,8 +71,11 @@ class Simulator(NgSpiceShared):
             self.on_point(point)
         return 0
 
-    def source(self, voltage: Any, _time: float, name: int, _library: int, _user: int) -> int:
-        voltage[0] = self.source_values[self.source_slots[name]]
+    def source(self, voltage: Any, now: float, name: int, _library: int, _user: int) -> int:
+        slot = self.source_slots[name]
+        voltage[0] = self.source_values[slot]
+        if self.source_slopes and now < self.ramp_end:
+            voltage[0] -= self.source_slopes[slot] * (self.ramp_end - now)
         return 0
 
     def command(self, text: str) -> None:
@@ -133,24 +138,64 @@ class Simulator(NgSpiceShared):
 
         def exchange(point: Any) -> None:
             nonlocal solved
-            vectors = point.vecsa
             if not solved:
-                saved = {
-                    plain_name(ffi.string(vectors[at].name).decode()): at for at in range(point.veccount)
-                }
-                places[:] = map(saved.get, names)
+                places[:] = places_in(point, names)
             solved += 1
-            try:
-                self.parent.send(np.array([np.nan if at is None else vectors[at].creal for at in places]))
-                self.source_values = self.parent.recv().tolist()
-            except (EOFError, OSError):
-                leave()
+            self.source_values = self.consult(np.array(values_at(point, places))).tolist()
 
         self.on_point = exchange
         while solved == points:
             solved = 0
             self.command(sweep)
             self.command("destroy all")
+
+    def steer(self, analysis: str, sources: list[str], names: list[str], values: np.ndarray) -> None:
+        """Run a transient in stretches, replying to each with its points. The first of `names` is the time.
+
+        An order gives the sources' next values, when they reach them, when the stretch ends, and the places
+        in `names` that end it early by turning positive. Returns when the analysis ends or fails.
+        """
+        self.source_slots, self.source_values = SourceSlots(sources), values.tolist()
+        places: list[int | None] = []
+        points: list[list[float]] = []
+        end, watched = 0.0, list[int]()
+
+        def exchange(point: Any) -> None:
+            nonlocal end, watched
+            places[:] = places or places_in(point, names)
+            points.append(found := values_at(point, places))
+            now = found[0]
+            if now < end * (1 - 1e-13) and not any(found[at] > 0 for at in watched):
+                return
+            present = self.source_values - np.multiply(self.source_slopes or 0, max(self.ramp_end - now, 0))
+            targets, self.ramp_end, end, watched = self.consult(np.array(points))
+            points.clear()
+            self.source_values = targets.tolist()
+            self.source_slopes = ((targets - present) / (self.ramp_end - now)).tolist()
+            for stop in (self.ramp_end, end):
+                self.library.ngSpice_SetBkpt(stop)
+
+        self.on_point = exchange
+        self.command(analysis)
+        self.on_point, self.source_slopes, self.ramp_end = None, [], 0.0
+
+    def consult(self, reply: np.ndarray) -> Any:
+        """From inside an analysis: answer the parent, and wait for what it sends next."""
+        try:
+            self.parent.send(reply)
+            return self.parent.recv()
+        except (EOFError, OSError):
+            leave()
+
+
+def places_in(point: Any, names: list[str]) -> list[int | None]:
+    saved = {plain_name(ffi.string(point.vecsa[at].name).decode()): at for at in range(point.veccount)}
+    return list(map(saved.get, names))
+
+
+def values_at(point: Any, places: list[int | None]) -> list[float]:
+    vectors = point.vecsa
+    return [np.nan if at is None else vectors[at].creal for at in places]
 
 
 def plain_name(vector: str) -> str:
