@@ -45,9 +45,11 @@ def _uses(block: Block) -> Iterator[Use]:
         yield from _keys(block, "access")
         yield block, "selector", _selector(block, block.selector) if block.pulses else None
     elif isinstance(block, Amplifier) and block.own_opamp:
-        yield from (
-            (block, "model", CHANNELS[each.kind](w=each.w, l=each.l)) for each in block.own_opamp.sizes
-        )
+        try:
+            channels = [CHANNELS[each.kind](w=each.w, l=each.l) for each in block.own_opamp.sizes]
+        except InputError as error:
+            raise block.error("model", f"in the op-amp's file, {error.message}") from None
+        yield from ((block, "model", channel) for channel in channels)
     elif isinstance(block, Amplifier):
         yield from _keys(block, "pair", "mirror", "sink")
     elif isinstance(block, Neuron):

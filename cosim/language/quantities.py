@@ -19,6 +19,7 @@ _SPELLINGS = {symbol: (symbol, unit.exponent) for symbol, unit in UNITS.items()}
     for prefix, exponent in PREFIXES.items()
     if unit.takes_prefix
 }
+_SECONDS = {"minute": 60, "hour": 3600, "day": 86_400, "year": 31_557_600}
 # What a bare suffix means in SPICE, which ignores case.
 _SPICE_PREFIXES = {prefix.lower(): prefix for prefix in PREFIXES} | {"m": "m", "meg": "M"}
 _UNITS_THAT_SPICE_READS_AS_PREFIXES = ("m", "K", "F")
@@ -71,12 +72,16 @@ def _respell(literal: Literal, unit: str | None) -> str | None:
     alike = [each for each in fitting if each.lower() in (meant, meant.replace("ohms", "ohm"))]
     if alike:
         return f"Did you mean {' or '.join(f'{number} {each}' for each in alike)}? Units are case-sensitive."
-    return suggestion(symbol, [unit] if unit else filter(None, UNITS)) if unit != "" else None
+    known = [unit] if unit else [*filter(None, UNITS)]
+    return suggestion(symbol, [*known, *_SECONDS] if "s" in known else known) if unit != "" else None
 
 
 def read_literal(literal: Literal, unit: str | None) -> Quantity:
     """`unit` is that of the key, if there is one, and only improves the hints."""
     symbol = _symbol(literal)
+    if seconds := _SECONDS.get(symbol.removesuffix("s")):
+        value = DECIMALS.multiply(DECIMALS.create_decimal(literal.number), seconds)
+        return Quantity(literal.at, value, UNITS["s"].dimension, literal)
     if symbol not in _SPELLINGS:
         problem = "is a prefix without a unit" if symbol.lower() in _SPICE_PREFIXES else "is not a known unit"
         raise InputError(f"'{literal.unit}' {problem}", literal.at, _respell(literal, unit))

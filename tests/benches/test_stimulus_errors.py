@@ -27,6 +27,7 @@ GOOD = "Vin top 0 ac 1\nVmeter bottom 0 0\n.tran 1n 1u\n.measure tran peak max i
         ("r9 state 0 1k", "can be read, but"),
         ("vbench_marks top 0 1", "belongs to the bench"),
         ("i9 top 0 pulse(0 1 0 1p 1p 1p 10p)", "at most 2,000 pulses"),
+        ("i9 top 0 pulse(0 1 0 0 0 0 1e-320)", "at most 2,000 pulses"),
         ("i9 top 0 pulse(0 1 0 1n 1n 9n 10n)", "longer than its period"),
         (".measure ac gain max vdb(top)", "the bench runs 'tran'"),
         (".measure tran peak max v(top)", "already taken"),

@@ -56,6 +56,8 @@ def test_ways_of_saving(change, quickstart, quickstart_text, load_text):
         ("array.wire=1 J * 1 Hz / 1 W / 4 S", 0.25),
         ("array.read=-3 * 0.1 V", -0.3),
         ("array.read=-(goal * 1 V)", -0.84),
+        ("array.wire=1 year / 1 day * 1 ohm", 365.25),
+        ("array.wire=(2 hours + 1minute) / 1 F", 7260),
         ("array.access=none", None),
         ("array.tile=[2 * 32, 1e2]", (64, 100)),
         ("process.temperature=-40degC", -40),

@@ -101,9 +101,10 @@ def _pulse(source: Element, values: list[float], analysis: Analysis, _: Environm
     low, high, delay, rise, fall, width, period = [*values, 0, 0, 0, 0, 0][:7]
     # As in ngspice, a time of 0 stands for its default.
     rise, fall, width = rise or analysis.step, fall or analysis.step, width or analysis.stop
-    pulses = max(1, math.ceil((analysis.stop - delay) / period - 1e-9)) if period else 1
-    if pulses > MAX_PULSES:
+    turns = max(1, (analysis.stop - delay) / period - 1e-9) if period else 1
+    if turns > MAX_PULSES:
         raise source.statement.error(f"a source can give at most {MAX_PULSES:,} pulses", "pulse")
+    pulses = math.ceil(turns)
     if pulses > 1 and rise + width + fall > period * (1 + 1e-9):
         raise source.statement.error("the pulse, with its edges, is longer than its period", "pulse")
     shape = ((0, low), (rise, high), (rise + width, high), (rise + width + fall, low))
@@ -123,7 +124,7 @@ def _pwl(source: Element, values: list[float], analysis: Analysis, environment: 
         if again not in times[: times.index(times[-1])]:
             raise statement.error("'r' must be one of the waveform's times, before its last", "r")
         period, repeated = times[-1] - again, corners[times.index(again) :]
-        turns = (analysis.stop - delay - times[-1]) / period
+        turns = max(0, (analysis.stop - delay - times[-1]) / period)
         if turns > MAX_PULSES:
             raise statement.error(f"a source can repeat at most {MAX_PULSES:,} times", "r")
         if turns * len(repeated) > MAX_CORNERS:

@@ -143,7 +143,7 @@ def read_definitions(path: Path, corner: str | None = None) -> Scope:
 
 def source_files(path: Path, corner: str | None = None) -> list[Path]:
     """The file, then every file that it, or that corner of it, pulls in."""
-    return list(dict.fromkeys(file.resolve() for file in _read(path, corner)[0]))
+    return list(_read(path, corner)[0])
 
 
 def _read(path: Path, corner: str | None) -> tuple[dict[Path, tuple[int, ...]], Scope]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cosim.errors import InputError, Location, suggestion
+from cosim.models.includes import included
 
 MAX_BYTES = 200_000_000
 MAX_INCLUDES = 10_000
@@ -184,6 +185,6 @@ class Reader:
             if not (arguments := _arguments(statement)):
                 raise statement.error(f"'{statement.keyword}' needs a file name")
             name = arguments[0].replace("\\", "/")
-            target = Path.home() / name[2:] if name.startswith("~/") else path.parent / name
+            target = included(path.parent, name, tilde=True)
             wanted = arguments[1].lower() if statement.keyword == ".lib" and arguments[1:] else None
             yield from self._expand(target, wanted, statement, (*trail, visit))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cosim.errors import InputError, suggestion
+from cosim.models.includes import included
 from cosim.models.veriloga.tokens import Word, error, tokenize
 
 MAX_BYTES = 1_000_000
@@ -79,7 +80,7 @@ class _Preprocessor:
                 raise error(word, message, "Does one of them use itself?")
             elif word == "`include":
                 target = _following(word, words, "STRING", "a file name in quotes")[1:-1]
-                path = folder / target
+                path = included(folder, target)
                 if path.name in ("constants.vams", "constants.h") and not os.path.isfile(path):  # noqa: PTH113
                     self.files[path], path = None, _CONSTANTS
                 if path.name not in _DISCIPLINES:
