@@ -2,6 +2,7 @@
 
 from cosim.api.arrays import calibrate, netlist, read, read_result
 from cosim.api.designs import check, example, load, select
+from cosim.api.fits import fit
 from cosim.api.runs import run, save
 from cosim.errors import AuditError, CosimError, InputError, SimulatorError
 
@@ -13,6 +14,7 @@ __all__ = [
     "calibrate",
     "check",
     "example",
+    "fit",
     "load",
     "netlist",
     "read",

@@ -3,7 +3,10 @@
 import sys
 
 from cosim.cli.commands import app
+from cosim.cli.fit import fit
 from cosim.errors import CosimError
+
+app.command()(fit)
 
 
 def main() -> None:

@@ -1,0 +1,56 @@
+"""What a column holds, from its header."""
+
+import re
+
+from cosim.matrices.units import parse_unit, split_unit
+
+UNIT_OF = {
+    "voltage": "V",
+    "current": "A",
+    "conductance": "S",
+    "resistance": "ohm",
+    "time": "s",
+    "target": "S",
+}
+ROLE_OF = {unit: role for role, unit in reversed(UNIT_OF.items())}
+
+_TERMINAL = "(?:d|ds|g|gs|s|bl|wl|sl|te|be|top|in|out|app|applied|force|meas|read|set|reset|pulse)"
+_NUMBERED = r"(?: (?:id|no|nr|num|number|index|name|count))?"
+# In the order of trial. The first ones must be all of the header, so that `cell 1` is not among them.
+_WHOLE = {
+    "cell": f"(?:cell|device|dev|dut|addr|address|id|row|col|column|wl|bl|chip|die|site){_NUMBERED}",
+    "cycle": f"(?:cycle|ramp|run|sweep|curve|loop|trial|iteration|direction|phase|mode){_NUMBERED}",
+    "pulse": f"(?:pulses?|step|n){_NUMBERED}|(?:number of|num|n) pulses",
+    "level": f"(?:level|state|range|bin){_NUMBERED}",
+    "other": f"(?:index|idx|no|point|read|repeat|sample|unnamed 0|){_NUMBERED}",
+}
+_PART = {
+    "other": "temp|temperature|std|stdev|sigma|error|compliance|limit|width|date|timestamp|status",
+    "target": "target",
+}
+_QUANTITIES = {
+    "time": "time|timept|elapsed|delay|^t$",
+    "conductance": f"conductance|cond|^g{_TERMINAL}?",
+    "resistance": f"resistance|res|[hl]rs|^r(?:on|off|{_TERMINAL})?",
+    "current": f"current|curr|^[ab]i|i{_TERMINAL}?",
+    "voltage": f"voltage|volts?|bias|amplitude|^[ab]v|^u|v{_TERMINAL}?",
+}
+
+
+def words_of(header: str) -> str:
+    """In lower case and without the unit: `DrainV (mV)` gives `drain v`."""
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", split_unit(header)[0])).lower()
+
+
+def role_of(header: str, kind: str) -> str | None:
+    words, unit = words_of(header), parse_unit(split_unit(header)[1])
+    if kind == "iv" and words == "id" and header != "id":  # a drain's current
+        return "current"
+    if not (unit or words.isdigit()):
+        for role, pattern in _WHOLE.items():
+            if re.fullmatch(pattern, words):
+                return role
+    for role, pattern in (_PART if unit else _PART | _QUANTITIES).items():
+        if re.search(rf"\b(?:{pattern})\b", words):
+            return role
+    return ROLE_OF[unit[1]] if unit else None

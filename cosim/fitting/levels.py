@@ -1,0 +1,73 @@
+"""Reads of many cells at the levels that they were programmed to, from the columns of a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median
+
+from cosim.fitting.columns import Columns
+from cosim.fitting.readings import read_conductances
+from cosim.fitting.statistics import numbered
+
+
+@dataclass(frozen=True)
+class Levels:
+    """For each read. A write is one programming of one cell. An aim is a target or a level's median."""
+
+    conductances: np.ndarray
+    aims: np.ndarray
+    cells: np.ndarray
+    writes: np.ndarray
+    targeted: bool
+
+
+def read_levels(files: Sequence[Columns]) -> Levels:
+    parts = []
+    for file, columns in enumerate(files):
+        columns.find_labels()
+        rows = np.arange(len(columns.table.rows))
+        cells = columns.groups("cell") if columns.having("cell") else rows
+        levels, cycles, targets = (
+            columns.groups("level", "target"),
+            columns.groups("cycle"),
+            _targets(columns),
+        )
+        first = _first_reads(columns, numbered(cells, levels, cycles))
+        for column, values in read_conductances(columns, ragged=True).items():
+            own = rows[: len(values)][first[: len(values)]]
+            parts.append(
+                np.broadcast_arrays(
+                    file, column, levels[own], cells[own], cycles[own], targets[own], values[own]
+                )
+            )
+    file, column, level, cell, cycle, targets, values = np.concatenate(parts, axis=1)
+    levels = numbered(file, column, level)
+    medians = np.asarray(median(values, levels, np.arange(levels.max() + 1)))[levels]
+    aims = np.where(np.isnan(targets), medians, targets)
+    return Levels(
+        values, aims, numbered(file, cell), numbered(levels, cell, cycle), not np.isnan(targets).any()
+    )
+
+
+def _targets(columns: Columns) -> np.ndarray:
+    """In siemens, or NaN."""
+    if found := columns.having("level"):
+        columns.describe(found, "level")
+    if (column := columns.single("target")) is None:
+        return np.full(len(columns.table.rows), np.nan)
+    role = "resistance" if columns.states_unit(column, "ohm") else "conductance"
+    targets = columns.values(column, role)
+    columns.require(column, targets > 0, "which no target can be")
+    columns.note(f"{columns.title([column])} taken as the target, in {columns.unit_of(column, role)}.")
+    return 1 / targets if role == "resistance" else targets
+
+
+def _first_reads(columns: Columns, writes: np.ndarray) -> np.ndarray:
+    """Later reads hold drift as well."""
+    if (column := columns.single("time")) is None:
+        return np.ones(len(writes), bool)
+    times, earliest = columns.values(column, "time"), np.full(writes.max() + 1, np.inf)
+    np.minimum.at(earliest, writes, times)
+    columns.note(f"only each cell's first read by {columns.title([column])} is used.")
+    return times == earliest[writes]

@@ -1,0 +1,98 @@
+"""Ramps of conductance under like pulses, from the columns of a file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from cosim.fitting.columns import Columns
+from cosim.fitting.readings import read_conductances, read_voltage_column
+
+SHORTEST_RAMP = 4
+TURN = 0.5  # of a column's range: going back by this much starts a new ramp
+NOISE_BAND = 4  # deviations
+
+
+@dataclass(frozen=True)
+class Ramp:
+    pulses: np.ndarray  # since its first read
+    conductances: np.ndarray
+    way: int  # 1 if it rises, and -1 if it falls
+
+
+def read_ramps(columns: Columns) -> list[Ramp]:
+    columns.find_labels(counter="pulse")
+    readings, counts = (
+        read_conductances(columns, ragged=True),
+        np.arange(len(columns.table.rows), dtype=float),
+    )
+    if (column := columns.single("pulse")) is not None:
+        columns.describe([column], "count of pulses")
+        counts = columns.table.numbers(column)
+    groups, ramps = columns.groups("cell", "cycle"), []
+    for conductances in readings.values():
+        order = np.argsort(groups[: len(conductances)], kind="stable")
+        cuts = (np.diff(groups[order]) != 0) | (np.diff(counts[order]) < 0)
+        for rows in np.split(order, np.flatnonzero(cuts) + 1):
+            ramps += _split(counts[rows], conductances[rows])
+    if not ramps:
+        hint = "A column is a train of like pulses, with a read after each."
+        raise columns.error(
+            f"it has no ramp of {SHORTEST_RAMP} reads that rises or falls beyond its noise.", hint
+        )
+    rising, used = sum(ramp.way > 0 for ramp in ramps), sum(len(ramp.pulses) for ramp in ramps)
+    left = sum(map(len, readings.values())) - used
+    unused = f" {left:,} reads were left out, at turns or in stretches that go nowhere." * (left > 0)
+    columns.note(f"ramps found: {rising} rising and {len(ramps) - rising} falling.{unused}")
+    return ramps
+
+
+def read_amplitudes(columns: Columns) -> list[float]:
+    """Those in a column of the pulses' voltages: at most one of each sign."""
+    read = read_voltage_column(columns)
+    amplitudes = []
+    for column in (column for column in columns.having("voltage") if column != read):
+        volts = columns.values(column, "voltage")
+        for same in (volts > 0, volts < 0):
+            if same.any():
+                amplitudes.append(usual := float(np.median(volts[same])))
+                like = ~same | np.isclose(volts, usual, rtol=0.05)
+                columns.require(column, like, f"but a ramp needs like pulses, and most are {usual:g} V")
+    return amplitudes
+
+
+def _split(counts: np.ndarray, conductances: np.ndarray) -> Iterator[Ramp]:
+    if len(counts) < SHORTEST_RAMP:
+        return
+    noise = 1.4826 * np.median(np.abs(np.diff(conductances, 2))) / 6**0.5
+    smooth = median_filter(conductances, 5, mode="nearest")
+    turns = _turns(smooth, max(TURN * np.ptp(smooth), NOISE_BAND * noise))
+    # The filter blunts a peak, so each turn moves to the most extreme read nearby.
+    for at, (before, turn) in enumerate(pairwise(turns[:-1]), 1):
+        near = np.arange(max(turn - 3, 0), min(turn + 4, len(counts)))
+        turns[at] = near[np.argmax(np.sign(smooth[turn] - smooth[before]) * conductances[near])]
+    for first, last in pairwise(turns):
+        way = 1 if smooth[last] > smooth[first] else -1
+        if first:  # On a plateau the pulses may have turned anywhere, so the ramp starts where it leaves.
+            near = np.abs(conductances[first:last] - conductances[first]) <= NOISE_BAND * noise
+            first += np.flatnonzero(near).max(initial=0)
+        rows = slice(first, last + 1)
+        if last + 1 - first >= SHORTEST_RAMP and counts[last] > counts[first]:
+            yield Ramp(counts[rows] - counts[first], conductances[rows], way)
+
+
+def _turns(values: np.ndarray, swing: float) -> list[int]:
+    """The first index, each extreme that a swing back follows, and the last. Empty with no swing."""
+    turns, way, ends = [0], 0, {1: 0, -1: 0}
+    for at, value in enumerate(values):
+        for side, end in ends.items():
+            if side * (value - values[end]) > 0:
+                ends[side] = at
+        for side in (way,) if way else (1, -1):
+            if side * (values[ends[side]] - value) > swing:
+                turns += [ends[side]] * bool(way)
+                way, ends = -side, {1: at, -1: at}
+                break
+    return [*turns, len(values) - 1] if way else []

@@ -1,0 +1,23 @@
+"""From files to a fit of any kind."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cosim.fitting.block import preface
+from cosim.fitting.columns import Columns
+from cosim.fitting.iv import fit_iv
+from cosim.fitting.options import Options
+from cosim.fitting.pulses import fit_pulses
+from cosim.fitting.result import Fit
+from cosim.fitting.retention import fit_retention
+from cosim.fitting.spread import fit_spread
+
+FITTERS = {"iv": fit_iv, "pulses": fit_pulses, "retention": fit_retention, "spread": fit_spread}
+
+
+def run_fit(kind: str, paths: Sequence[Path], options: Options) -> Fit:
+    notes: list[str] = []
+    fit = FITTERS[kind]([Columns(path, kind, options, notes) for path in paths], options, notes)
+    fit = replace(fit, name=options.name, files=tuple(paths), assumptions=tuple(dict.fromkeys(notes)))
+    return replace(fit, block=fit.block and preface(fit) + fit.block)
