@@ -7,7 +7,7 @@ import os
 import tempfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -30,27 +30,42 @@ SYSTEM_FOLDER = Path("/usr/share/datasets")
 
 @dataclass(frozen=True)
 class Dataset:
-    """Images are uint8 [n, 784], row by row, with 0 for background. Labels are uint8 [n], from 0 to 9."""
+    """Images are [n, value], row by row, and labels [n] count from 0. The defaults are MNIST's."""
 
     train_images: np.ndarray
     train_labels: np.ndarray
     test_images: np.ndarray
     test_labels: np.ndarray
+    shape: tuple[int, ...] = (28, 28)  # of one image
+    full_scale: float = 255  # the value that a network sees as 1
+    names: tuple[str, ...] = tuple("0123456789")  # of each label, as the files give it
 
-    def reduced(self, side: int, classes: Sequence[int]) -> "Dataset":
-        """Only these classes, numbered in this order, each image averaged down to `side` pixels a side."""
-        full = math.isqrt(PIXELS)
-        cover = np.kron(np.eye(side), np.ones(full)).reshape(side, full, side).sum(axis=2) / full
-        numbers = np.zeros(256, np.uint8)
+    def with_classes(self, classes: Sequence[int]) -> "Dataset":
+        """Only these, numbered in this order."""
+        numbers = np.zeros(len(self.names), self.train_labels.dtype)
         numbers[list(classes)] = range(len(classes))
-        parts = []
-        for images, labels in ((self.train_images, self.train_labels), (self.test_images, self.test_labels)):
-            kept = np.isin(labels, classes)
-            squares = (
-                cover.astype(np.float32) @ images[kept].reshape(-1, full, full) @ cover.T.astype(np.float32)
-            )
-            parts += [squares.round().astype(np.uint8).reshape(len(squares), -1), numbers[labels[kept]]]
-        return Dataset(*parts)
+        train, test = np.isin(self.train_labels, classes), np.isin(self.test_labels, classes)
+        return replace(
+            self,
+            train_images=self.train_images[train],
+            train_labels=numbers[self.train_labels[train]],
+            test_images=self.test_images[test],
+            test_labels=numbers[self.test_labels[test]],
+            names=tuple(self.names[label] for label in classes),
+        )
+
+    def shrunk(self, side: int) -> "Dataset":
+        """Each square image averaged down to `side` pixels a side."""
+        full = math.isqrt(self.train_images.shape[1])
+        cover = np.kron(np.eye(side), np.ones(full)).reshape(side, full, side).sum(axis=2) / full
+
+        def shrink(images: np.ndarray) -> np.ndarray:
+            squares = cover.astype(np.float32) @ images.reshape(-1, full, full) @ cover.T.astype(np.float32)
+            squares = squares.round().astype(np.uint8) if images.dtype == np.uint8 else squares
+            return squares.reshape(len(squares), -1)
+
+        train, test = shrink(self.train_images), shrink(self.test_images)
+        return replace(self, train_images=train, test_images=test, shape=(side, side))
 
 
 @dataclass(frozen=True)
@@ -103,7 +118,8 @@ def load_dataset(name: str, download: bool = True) -> Dataset:
     if name not in SOURCES:
         with np.load(SAMPLES / f"{name}.npz") as arrays:
             return Dataset(**arrays)
-    return Dataset(*(_array(file, _contents(name, file, download)) for file in FILES))
+    parts = [_array(file, file_contents(name, file, download)) for file in FILES]
+    return Dataset(parts[0], parts[1], parts[2], parts[3])
 
 
 def how_to_get(name: str) -> str:
@@ -119,7 +135,7 @@ def _array(file: str, data: bytes) -> np.ndarray:
     return np.frombuffer(data, np.uint8, offset=8).copy()
 
 
-def _contents(name: str, file: str, download: bool) -> bytes:
+def file_contents(name: str, file: str, download: bool) -> bytes:
     source = SOURCES[name]
     cached = cache_folder() / "datasets" / source.folder
     chosen = os.environ.get("COSIM_DATA")

@@ -8,6 +8,7 @@ from cosim.design.design import Design
 from cosim.design.device import Device, ModelSource, built_in_models
 from cosim.design.experiment import Check, Experiment, Measure
 from cosim.design.images import DATASETS
+from cosim.design.infer import Infer
 from cosim.design.memory import Memory
 from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
@@ -34,6 +35,7 @@ __all__ = [
     "Drive",
     "Experiment",
     "Fidelity",
+    "Infer",
     "Measure",
     "Memory",
     "ModelSource",

@@ -14,6 +14,8 @@ from cosim.design.transistor import Channel, Transistor
 
 Drive = Literal["rows", "gates"]
 
+MOST_BITS = 24  # all that the kernels' float32 holds
+BITS = Count(at_most=MOST_BITS)
 SLOT_EDGES = 7  # the word line and the pulse each rise and fall, with a rest after all but the pulse's rise
 
 
@@ -73,6 +75,32 @@ class Crossbar(Block):
         "Passes the pulses to a gated device's gate. With none, it is 1 um by 0.5 um.",
         None,
     )
+    input_bits: int | None = key(
+        Maybe(BITS),
+        "With `rows`, the resolution of the DAC on each row; with none, inputs are exact. With `gates`, "
+        "inputs are bit-serial, one read for each bit; with none, they have one bit.",
+        None,
+    )
+    adc_bits: int | None = key(
+        Maybe(Count(at_least=2, at_most=MOST_BITS)),
+        "The resolution, with the sign, of the ADC on each column pair of each tile. With none, it is exact.",
+        None,
+    )
+    cell_bits: int | None = key(
+        Maybe(BITS), "A cell is programmed to one of 2^cell_bits even levels. With none, to any value.", None
+    )
+    slices: int = key(
+        Count(at_most=MOST_BITS), "The pairs of cells that hold one weight, each with `cell_bits` of it.", 1
+    )
+    write_attempts: int = key(
+        Count(at_most=1000),
+        "Write-and-verify: a cell is read back, and written up to this many times until it is within "
+        "`write_tolerance`.",
+        1,
+    )
+    write_tolerance: float = key(
+        Number("%", at_least=0, at_most=1), "The error that a verify accepts, as a share of the target.", 0.02
+    )
     audit_tolerance: float = key(
         Number("%", at_least=1e-4, at_most=1), "The largest read error that passes the audit.", 0.001
     )
@@ -85,6 +113,11 @@ class Crossbar(Block):
         "The most pulses, and the most samples, in each window that ngspice replays.",
         1000,
     )
+
+    @property
+    def input_resolution(self) -> int | None:
+        """The bits of an input, or None if it is exact."""
+        return self.input_bits or (1 if self.drive == "gates" else None)
 
     @property
     def pulses(self) -> dict[str, Pulse]:
@@ -137,6 +170,10 @@ class Crossbar(Block):
         if (self.set or self.reset or self.selector) and not self.pulses:
             given = next(name for name in ("set", "reset", "selector") if getattr(self, name))
             raise self.error(given, "writing by pulses needs both 'set' and 'reset'")
+        if self.slices > 1 and not self.cell_bits:
+            raise self.error("slices", "'slices' needs 'cell_bits', the bits of a weight in each cell")
+        if (bits := self.slices * (self.cell_bits or 1)) > MOST_BITS:
+            raise self.error("slices", f"weights of {bits} bits are more than the limit of {MOST_BITS}")
         if self.read == 0:
             raise self.error("read", "'read' cannot be 0 V, because no current would flow")
         if self.access and abs(self.read) > self.process.supply:

@@ -254,6 +254,17 @@ class Reference(Instance):
 
 
 @dataclass(frozen=True)
+class ReferenceOrFile(Reference):
+    """Another block, or a file that stands for what that block gives."""
+
+    def describe(self) -> str:
+        return f"{super().describe()}, or {File().describe()}"
+
+    def validate(self, value: Any) -> Any:
+        return value if isinstance(value, self.of) else File().validate(value)
+
+
+@dataclass(frozen=True)
 class Part(Instance):
     """A record that is written in place, such as `nmos(w = 1 um, l = 0.15 um)`, or one of `subclasses`."""
 

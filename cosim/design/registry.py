@@ -5,6 +5,7 @@ from cosim.design.bench import Bench
 from cosim.design.block import Block
 from cosim.design.crossbar import Crossbar
 from cosim.design.device import Device
+from cosim.design.infer import Infer
 from cosim.design.memory import Memory
 from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
@@ -23,6 +24,7 @@ _KINDS = (
     Memory,
     Perceptron,
     Train,
+    Infer,
     Bench,
     Tolerance,
     Sweep,

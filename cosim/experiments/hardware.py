@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import numpy as np
 
@@ -9,9 +10,13 @@ from cosim.calibration.audit import Moment
 from cosim.calibration.crossbar import Calibration, calibrate, needed_range
 from cosim.calibration.fast_array import FastArray
 from cosim.calibration.pulses import calibrate_pulses
+from cosim.calibration.reach import covering_span
 from cosim.calibration.states import state_map
 from cosim.design import Memory, Train
-from cosim.networks.arrays import LockStepArray, SpiceArray
+from cosim.design.effects import EFFECTS, active, left_out_of_training, only
+from cosim.networks.arrays import Array, IdealArray, LockStepArray, SpiceArray
+from cosim.networks.deployed.cells import Cells
+from cosim.networks.deployed.trainable import TrainableArray, error_factor
 from cosim.networks.perceptron import Network
 from cosim.networks.pulsed import PulsedStore
 from cosim.networks.stores import Store, TypedStore
@@ -37,22 +42,38 @@ class Hardware:
 def build_hardware(block: Train, memory: Memory, session: Session, resources: ExitStack) -> Hardware:
     """At the fidelity `spice`, circuits stay loaded until `resources` is closed."""
     store: Store = TypedStore(memory)
-    if block.fidelity == "abstract" or not block.network.crossbar:
+    if not block.network.crossbar:
         return Hardware(Network(block.network, None, store))
     crossbar = memory.crossbar_on(block.network.crossbar)
-    network, reach = replace(block.network, crossbar=crossbar), None
+    crossbar = only(crossbar, EFFECTS.keys() - left_out_of_training(bool(memory.device)))
+    network, reach, span, calibration = replace(block.network, crossbar=crossbar), None, None, None
+    if block.fidelity == "abstract" and not active(crossbar):
+        return Hardware(Network(network, None, store))
     if memory.device:
         pulses = calibrate_pulses(crossbar, memory, session)
         in_ngspice = replace(session, progress=silent) if block.fidelity == "spice" else None
         store, reach = PulsedStore(pulses, block.seed, in_ngspice), pulses.reach
+    elif block.fidelity != "abstract" and (device := crossbar.device).programming_error:
+        factor = error_factor(device.programming_error)
+        span = covering_span(crossbar, device.g_min / device.g_max / factor, factor)
+        reach = span * device.g_max
     if block.fidelity == "calibrated":
         [calibration] = session.map("Calibrating in ngspice", lambda g: calibrate(crossbar, g), [reach])
-        return Hardware(Network(network, lambda shape: FastArray(calibration, shape), store), calibration)
-    states = state_map(crossbar.device, crossbar.process, *needed_range(crossbar, reach))
 
-    def make_array(shape: tuple[int, int]) -> SpiceArray:
+    def circuit(shape: tuple[int, int]) -> Array:
+        if block.fidelity == "abstract":
+            return IdealArray()
+        if calibration:
+            return FastArray(calibration, shape)
+        states = state_map(crossbar.device, crossbar.process, *needed_range(crossbar, reach))
         if crossbar.device.compile().driven:
             return LockStepArray(crossbar, states, shape, session, resources)
         return SpiceArray(crossbar, states, shape, replace(session, progress=silent))
 
-    return Hardware(Network(network, make_array, store))
+    depths = count()
+
+    def imperfect(shape: tuple[int, int]) -> Array:
+        seeds = block.seed, next(depths), memory is block.offload
+        return TrainableArray(Cells(crossbar, shape, seeds), circuit, span)
+
+    return Hardware(Network(network, imperfect if active(crossbar) else circuit, store), calibration)

@@ -1,6 +1,6 @@
 """Running an experiment of any kind."""
 
-from cosim.design import Bench, Design, Experiment, Sweep, Tolerance, Train
+from cosim.design import Bench, Design, Experiment, Infer, Sweep, Tolerance, Train
 from cosim.experiments.result import Result
 from cosim.session import Session
 
@@ -12,6 +12,10 @@ def run_experiment(design: Design, block: Experiment, session: Session) -> Resul
             from cosim.experiments.train import run_train
 
             return run_train(block, session)
+        case Infer():
+            from cosim.experiments.infer import run_infer
+
+            return run_infer(block, session)
         case Bench():
             from cosim.experiments.bench import run_bench
 

@@ -15,6 +15,7 @@ from cosim.session import Session
 
 # Compiled code can neither show progress nor be interrupted, so one call covers about this many weights.
 WEIGHTS_PER_CALL = 20_000_000
+RANGE_STEPS = 100  # ADCs follow the weights: their ranges are set this often, from as many training images
 
 
 class TrainingLoop:
@@ -29,7 +30,7 @@ class TrainingLoop:
         self.test_samples = len(data.test_images[: block.test_limit])
         network = trained.network
         weights = sum(layer.weights.size for layer in network.layers)
-        self.stride = max(1, WEIGHTS_PER_CALL // weights) if network.compiled else 1
+        self.stride = max(1, WEIGHTS_PER_CALL // weights) if block.fidelity != "spice" else 1
         self.random = np.random.default_rng([block.seed, 1])
         self.seconds = 0.0
         self.spent_training, self.spent_scoring = np.zeros(
@@ -51,7 +52,7 @@ class TrainingLoop:
             "test_samples": self.test_samples,
             "train_seconds": self.seconds,
         }
-        if arrays := self.trained.network.arrays:
+        if (arrays := self.trained.network.arrays) and block.fidelity != "abstract":
             measures["read_energy"] = self.spent_training[0] / (self.steps * len(arrays))
             measures["inference_energy"] = self.spent_scoring[0] / self.test_samples
         if store := self.trained.pulsed:
@@ -77,13 +78,16 @@ class TrainingLoop:
         every, step, self.seconds = block.evaluate_every or self.epoch, 0, 0.0
         while True:
             self.session.progress(f"Training {block.network.name}", step, self.steps)
+            if step % RANGE_STEPS == 0:
+                network.set_ranges(self.data.train_images[:RANGE_STEPS])
             while audited and audited[0] == step:
                 self._keep_moment(self.trained, f"step {audited.pop(0):,}")
             if step in (self.steps, block.hold_from * self.epoch) or (step and step % every == 0):
                 self.curve.append((step, self._score(step)))
             if step == self.steps:
                 break
-            pauses = (step + period - step % period for period in (every, self.epoch))
+            periods = every, self.epoch, *[RANGE_STEPS] * bool(network.imperfect)
+            pauses = (step + period - step % period for period in periods)
             store = self.trained.pulsed
             if store and step in watched:
                 store.start_watch(f"steps {step:,} on")
@@ -126,10 +130,11 @@ class TrainingLoop:
         images, correct, spent = self.data.test_images[: self.test_samples], 0, self.tested.spent
         if offloads:
             network.write(self.trained.network.weights, self.block.seed, step, offloading=True)
+            network.set_ranges(self.data.train_images[:RANGE_STEPS])
         for first in range(0, self.test_samples, self.stride):
             guesses = network.classify(images[first : first + self.stride], ageing=offloads)
             correct += int(np.sum(guesses == self.data.test_labels[first : first + len(guesses)]))
-            if not network.compiled:
+            if self.block.fidelity == "spice":
                 self.session.progress("Scoring in ngspice", first + len(guesses), self.test_samples)
         self.spent_scoring = self.tested.spent - spent
         if offloads and (store := self.tested.pulsed) and store.watch:

@@ -40,8 +40,12 @@ def conductances(layer: Layer) -> NDArray[np.float64]:
     """[row, column] in units of g_max."""
     if isinstance(layer.memory, PulsedCells):
         return layer.memory.conductances.T.astype(float)
-    weights = layer.weights.T.astype(float)
-    return conductance(np.stack([weights, -weights], axis=-1), layer.g_min).reshape(len(weights), -1)
+    return pair_conductances(layer.weights.T.astype(float), layer.g_min)
+
+
+def pair_conductances(weights: NDArray[Any], g_min: np.float32) -> NDArray[Any]:
+    """[row, 2 * output] from weights[row, output]."""
+    return conductance(np.stack([weights, -weights], axis=-1), g_min).reshape(len(weights), -1)
 
 
 def weigh(layer: Layer) -> bool:

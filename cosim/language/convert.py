@@ -9,6 +9,7 @@ from cosim.design import BLOCKS, Block, Check, Experiment, ModelSource, built_in
 from cosim.design.block import Record
 from cosim.design.device import Model
 from cosim.design.experiment import STATISTIC, YIELD_SHARE
+from cosim.design.images import Images
 from cosim.design.values import TargetName
 from cosim.errors import InputError, Location, suggestion
 from cosim.language.nodes import NONE, Call, Condition, Declaration, Dotted, Entry, Items, Node, Text, Word
@@ -110,14 +111,16 @@ class Converter:
                 return [self.value(item, each, f"each item of {subject}") for each in items]
             case kinds.Reference() as reference, Word() as word:
                 return self._block(reference, word)
+            case Images(), (Word(_, text) | Text(_, text)):
+                return text
+            case ((kinds.File() | kinds.ReferenceOrFile() | Images()), Call(_, "file", (path,), ())):
+                return self._path(path, subject)
             case kinds.Part() as part, Call(at, name, (), entries):
                 return self._part(part, name, entries, at)
             case kinds.Part() as part, Word(at, name):
                 return self._part(part, name, (), at)
             case kinds.Spread() as spread, Call(_, kinds.Spread.keyword, (), entries):
                 return self._parameters(entries, spread.sigma)
-            case kinds.File(), Call(_, "file", (path,), ()):
-                return self._path(path, subject)
             case Model(), Call(_, "file", (path,), entries):
                 return ModelSource(self._path(path, subject), self._parameters(entries))
             case Model(), Call(_, name, (), entries) if name != "file":

@@ -7,6 +7,7 @@ from typing import Any
 
 from cosim.design import ModelSource, built_in_models, format_quantity, kinds
 from cosim.design.device import Model
+from cosim.design.images import Images
 from cosim.design.units import _BASES, UNITS
 from cosim.design.values import TargetName
 from cosim.errors import InputError
@@ -80,6 +81,10 @@ def write_value(kind: kinds.Kind, value: Any, relocate: Relocate = Path) -> str:
             return value if re.fullmatch(kinds.Name.pattern, value) and value != NONE else _quote(value)
         case kinds.ListOf(item):
             return f"[{', '.join(write_value(item, each, relocate) for each in value)}]"
+        case Images() if isinstance(value, str):
+            return value
+        case kinds.ReferenceOrFile() if isinstance(value, Path):
+            return write_value(kinds.File(), value, relocate)
         case kinds.Reference():
             return value.name
         case kinds.Part():

@@ -21,7 +21,9 @@ READS_PER_DECK = 500
 
 
 class Array(Protocol):
-    energy: float  # joules, of all reads so far
+    @property
+    def energy(self) -> float:
+        """Joules, of all reads so far."""
 
     def write(self, conductances: np.ndarray) -> None:
         """Sets every cell from conductances[row, column]."""

@@ -1,22 +1,21 @@
 """A perceptron whose layers lie on arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from cosim.calibration.audit import Moment, capture
+from cosim.calibration.audit import READS_PER_MOMENT, Moment, capture
 from cosim.calibration.fast_array import NOT_CONVERGED, FastArray
 from cosim.design import Memory, Perceptron
 from cosim.errors import SimulatorError
 from cosim.kernels import perceptron as kernels
 from cosim.kernels.layer import Layer, conductances
 from cosim.kernels.noise import new_stream
-from cosim.networks.arrays import Array
+from cosim.networks.deployed.readout import ArrayMaker
+from cosim.networks.deployed.trainable import TrainableArray, Use
 from cosim.networks.stores import Store, TypedStore
-
-ArrayMaker = Callable[[tuple[int, int]], Array]
 
 
 def first_weights(block: Perceptron, seed: int) -> list[np.ndarray]:
@@ -34,6 +33,7 @@ class Network:
         self.block, self.store = block, store or TypedStore(Memory())
         shapes = [(outputs, inputs + 1) for inputs, outputs in pairwise(block.sizes)]
         self.arrays = [make_array((rows, 2 * outputs)) for outputs, rows in shapes] if make_array else []
+        self.imperfect = [array for array in self.arrays if isinstance(array, TrainableArray)]
         self.compiled = all(isinstance(array, FastArray) for array in self.arrays)
         self.layers = tuple(self._layer(depth, shape) for depth, shape in enumerate(shapes))
 
@@ -50,11 +50,12 @@ class Network:
             outputs=np.zeros(outputs, np.float32),
             steps=np.zeros(outputs, np.float32),
             g_min=np.float32(crossbar.device.g_min / crossbar.device.g_max if crossbar else 0),
-            binary=bool(crossbar and crossbar.drive == "gates"),
+            binary=bool(crossbar and crossbar.input_resolution == 1),
         )
 
     def write(self, weights: Sequence[np.ndarray], *seeds: int, offloading: bool = False) -> None:
         """Stores weights shaped as `first_weights` gives them. The seeds decide all noise from here."""
+        self._begin("training")
         for depth, (layer, matrix) in enumerate(zip(self.layers, weights, strict=True)):
             layer.memory.stream[:] = new_stream(depth, offloading, *seeds)
             self.store.write(layer, matrix.T, offloading)
@@ -82,9 +83,11 @@ class Network:
         return sum(array.energy for array in self.arrays)
 
     def train(self, images: np.ndarray, labels: np.ndarray, rate: float) -> None:
+        self._begin("training")
         self._call(kernels.train, images, labels, np.float32(rate))
 
-    def classify(self, images: np.ndarray, ageing: bool = False) -> np.ndarray:
+    def classify(self, images: np.ndarray, ageing: bool = False, use: Use = "scoring") -> np.ndarray:
+        self._begin(use)
         scores = np.empty((len(images), self.block.sizes[-1]), np.float32)
         self._call(kernels.classify, images, scores, ageing)
         return scores.argmax(axis=1)
@@ -93,17 +96,32 @@ class Network:
         """[image, row] of each layer."""
         seen = []
         for at in range(len(images)):
-            self.classify(images[at : at + 1])
+            self.classify(images[at : at + 1], use="auditing")
             seen.append([layer.inputs.astype(float) for layer in self.layers])
         return [np.array(inputs) for inputs in zip(*seen, strict=True)]
 
     def moments(self, label: str, images: np.ndarray) -> list[Moment]:
         """What each calibrated array answers to these images now, for the audit."""
-        return [
-            capture(array, label, conductances(self.layers[depth]), inputs, depth)
-            for depth, (array, inputs) in enumerate(zip(self.arrays, self.layer_inputs(images), strict=True))
-            if isinstance(array, FastArray)
-        ]
+        moments = []
+        for depth, (array, inputs) in enumerate(zip(self.arrays, self.layer_inputs(images), strict=True)):
+            if isinstance(array, FastArray):
+                moments.append(capture(array, label, conductances(self.layers[depth]), inputs, depth))
+            elif isinstance(array, TrainableArray):
+                drives = np.vstack([drive for _, drive in array.readout.drives(inputs)])
+                moments.append(array.readout.moment(label, drives[:READS_PER_MOMENT], depth))
+        return moments
+
+    def set_ranges(self, images: np.ndarray) -> None:
+        """Of the ADCs, for the weights as they stand."""
+        if self.imperfect and self.block.crossbar and self.block.crossbar.adc_bits:
+            ideal = Network(self.block)
+            ideal.write(self.weights)
+            for array, inputs in zip(self.imperfect, ideal.layer_inputs(images), strict=True):
+                array.set_ranges(inputs.astype(np.float32))
+
+    def _begin(self, use: Use) -> None:
+        for array in self.imperfect:
+            array.begin(use)
 
     def _call(self, kernel: Any, *arguments: object) -> None:
         if not (kernel if self.compiled else kernel.py_func)(self.layers, *arguments):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cosim.design import Bench, Sweep, Tolerance, Train
+from cosim.design import Bench, Infer, Sweep, Tolerance, Train
 from cosim.experiments.result import Result
 from cosim.reports.report import Report
 
@@ -14,6 +14,10 @@ def report_of(result: Any) -> Report[Any]:
             from cosim.reports.train import TrainReport
 
             return TrainReport(result)  # type: ignore[arg-type]
+        case Infer():
+            from cosim.reports.infer import InferReport
+
+            return InferReport(result)  # type: ignore[arg-type]
         case Bench():
             from cosim.reports.bench import BenchReport
 

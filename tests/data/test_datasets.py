@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import os
 import threading
+from dataclasses import astuple
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -83,7 +84,7 @@ def test_unknown_name():
 @pytest.mark.parametrize(("name", "first"), [("mnist", [5, 0, 4, 1, 9]), ("fashion_mnist", [9, 0, 0, 3, 0])])
 def test_samples(name, first):
     sample = load_dataset(f"{name}_sample")
-    assert [array.shape for array in vars(sample).values()] == [(6000, 784), (6000,), (1000, 784), (1000,)]
+    assert [array.shape for array in astuple(sample)[:4]] == [(6000, 784), (6000,), (1000, 784), (1000,)]
     assert sample.train_images.dtype == np.uint8
     assert sample.train_labels[:5].tolist() == first
 
@@ -93,5 +94,5 @@ def test_samples(name, first):
 def test_sample_is_the_start_of_the_full_set(name):
     full = load_dataset(name, download=False)
     assert (len(full.train_images), len(full.test_labels)) == (60_000, 10_000)
-    for part, array in vars(load_dataset(f"{name}_sample")).items():
+    for part, array in list(vars(load_dataset(f"{name}_sample")).items())[:4]:
         assert np.array_equal(array, getattr(full, part)[: len(array)])

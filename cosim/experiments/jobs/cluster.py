@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cosim.calibration.cache import keep_table, read_table
-from cosim.datasets import _contents as file_contents
+from cosim.datasets import file_contents
 from cosim.errors import CosimError, InputError, SimulatorError
 from cosim.experiments.jobs import remote
 from cosim.experiments.jobs.blocks import copied

@@ -11,8 +11,7 @@ from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any
 
-from cosim.datasets import FILES, SOURCES
-from cosim.datasets import _contents as file_contents
+from cosim.datasets import FILES, SOURCES, file_contents
 from cosim.errors import InputError, SimulatorError
 from cosim.experiments.jobs.blocks import copied, datasets_in
 from cosim.experiments.jobs.local import in_worker

@@ -1,0 +1,1 @@
+"""What users bring from other tools: trained networks and datasets. Nothing here unpickles."""
