@@ -10,6 +10,7 @@ from cosim.design.sizes import check_sizes
 from cosim.errors import InputError, Location, suggestion
 from cosim.language.building import build_block
 from cosim.language.convert import Converter
+from cosim.language.model_units import check_model_units
 from cosim.language.nodes import NONE, Declaration, Param, Setting, SiNumber
 from cosim.language.params import Params
 from cosim.language.settings import find_block, in_force, require_param, set_key
@@ -110,6 +111,8 @@ def build_blocks(source: Source, converter: Converter, names: Collection[str]) -
     for declaration in sorted(declarations, key=lambda each: order.index(each.keyword)):
         block = converter.blocks[declaration.name] = build_block(declaration, converter, settings)
         check_sizes(block)
+        if isinstance(block, Device):
+            check_model_units(block, declaration, converter.params)
 
 
 def _compile_devices(blocks: dict[str, Block], previous: Design | None) -> None:

@@ -36,7 +36,8 @@ class DeviceModel:
     `driven` takes each state as the voltage of a further, trailing port, which draws no current.
 
     `parameters` holds the real-valued parameters that an instance of `dynamic` can set, with their values
-    in force. `assumed` names the parameters in force that the model marks as assumed.
+    in force. `assumed` names the parameters in force that the model marks as assumed. `units` holds the
+    units that it declares for them.
     """
 
     name: str
@@ -47,6 +48,7 @@ class DeviceModel:
     frozen: str
     driven: str | None
     parameters: Mapping[str, float] = field(default_factory=dict, hash=False)
+    units: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @staticmethod
     def state_node(index: int) -> str:

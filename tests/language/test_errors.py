@@ -13,6 +13,8 @@ from cosim.language import load, with_settings
         ("= oxram", "= digits", "digits", "'digits' is a perceptron"),
         ("filament_rram", "filament", "filament", "Did you mean 'filament_rram'?"),
         ("filament_rram", 'file("gone.va")', '"gone', "does not exist"),
+        ("filament_rram", "pcm(t_set = 2 uA)", "2 uA", "must be a time (s), not a current"),
+        ("filament_rram", "pcm(e_read = 40 mV)", "40 mV", "a plain number of eV"),
         ("accuracy >=", "acuracy >=", "acuracy", "Did you mean 'accuracy'?"),
         (">= goal", ">= 85", "85", "write 85 %"),
         (">= goal", ">= 85 V", "85", "not a voltage"),

@@ -30,6 +30,7 @@ class Equations:
     sources: list[Source]
     parameters: dict[Expr, Expr]
     assumed: tuple[str, ...]
+    units: dict[str, str]
 
 
 def elaborate(
@@ -63,6 +64,11 @@ def elaborate(
             for name in module.parameters
             if module.attributes[name].get("source", "").startswith('"assumed') and name not in executor.given
         ),
+        units={
+            str(alias): module.attributes[name].get("units", "").strip('"')
+            for alias, name in ({name: name for name in module.parameters} | module.aliases).items()
+            if name in module.parameters
+        },
     )
 
 

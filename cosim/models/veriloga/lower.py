@@ -38,6 +38,7 @@ def lower(equations: Equations) -> DeviceModel:
         gated=len(ports) == 3,
         states=equations.states,
         assumed=equations.assumed,
+        units=equations.units,
         dynamic=recoverable(
             subcircuit(ports, starts | {"pinned": 0} | parameters, _body(equations, renamed, equations.rates))
         ),
