@@ -10,7 +10,7 @@ from scipy.integrate import cumulative_trapezoid
 from cosim.benches.plan import Axis, Outcome, Panel, Plan, Trace
 from cosim.calibration.states import state_map
 from cosim.circuits.deck import Deck
-from cosim.circuits.neuron import SUPPLIES, neuron_files, neuron_sizes, neuron_supplies
+from cosim.circuits.neuron import SUPPLIES, TRANSIENT_OPTIONS, neuron_files, neuron_sizes, neuron_supplies
 from cosim.circuits.parts import DC_OPTIONS, heading, number, process_file
 from cosim.circuits.probing import CONDUCTANCE_VOLTAGE
 from cosim.circuits.variation import Variation
@@ -18,8 +18,6 @@ from cosim.design import Neuron, format_quantity
 from cosim.design.benches.neuron import Firing, Threshold
 from cosim.spice import Solution
 
-# With the default trtol or the trapezoidal rule, ngspice can step over the latch's edges and miss a fire.
-TRANSIENT_OPTIONS = "reltol=1e-3 trtol=1 method=gear gmin=1e-15"
 START, EDGE = 10e-9, 1e-9  # of each stimulus
 QUIET = 5e-9  # Levels are read this long before an edge of the output, clear of its feedthrough.
 TIME = Axis("Time", "s")

@@ -41,7 +41,7 @@ class CellRuns:
         return len(self.cell.model.states)
 
     @cached_property
-    def _ends(self) -> np.ndarray:
+    def ends(self) -> np.ndarray:
         """[end, state] in the model's units. The first end has the lower conductance."""
         ends = np.array([(state.low, state.high) for state in self.cell.model.states]).T
         currents = self._pinned((2, 2), CONDUCTANCE_VOLTAGE)[0, :, 0]
@@ -58,7 +58,7 @@ class CellRuns:
         return np.broadcast_to(values, (*shape, len(deck.probes)))
 
     def _turned(self, values: np.ndarray) -> np.ndarray:
-        return values[:, :: 1 if self._ends[0, 0] < self._ends[1, 0] else -1]
+        return values[:, :: 1 if self.ends[0, 0] < self.ends[1, 0] else -1]
 
     def conductances(self, shape: tuple[int, int]) -> np.ndarray:
         """[second, first, 1] in siemens, on an even grid."""
@@ -66,13 +66,13 @@ class CellRuns:
 
     def rates(self, shape: tuple[int, int]) -> np.ndarray:
         """[second, first, 2] per second, on an even grid, with no voltage on the device."""
-        return _two_states(self._turned(self._pinned(shape, 0))[..., 1:] / np.diff(self._ends, axis=0))
+        return _two_states(self._turned(self._pinned(shape, 0))[..., 1:] / np.diff(self.ends, axis=0))
 
     def transient(
         self, name: str, starts: np.ndarray, samples: Iterable[tuple[int, float]], selected: bool = True
     ) -> Transient:
         """Cells from `starts[cell, 2]` through `programming_phases`."""
-        low, span = self._ends[0], self._ends[1] - self._ends[0]
+        low, span = self.ends[0], self.ends[1] - self.ends[0]
         phases = programming_phases(self.crossbar, samples, selected)
         run = Programming(self.cell, low + starts[:, : self.state_count] * span, phases)
         solution = simulate(deck := run.deck(name))

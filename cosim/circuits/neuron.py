@@ -15,6 +15,8 @@ from cosim.circuits.variation import Variation
 from cosim.design import Neuron
 from cosim.models.process import Size
 
+# With the default trtol or the trapezoidal rule, ngspice can step over the latch's edges and miss a fire.
+TRANSIENT_OPTIONS = "reltol=1e-3 trtol=1 method=gear gmin=1e-15"
 # Each source of `neuron_supplies`, with its two nodes.
 SUPPLIES = {"vdd": ("vdd", "0"), "vss": ("vss", "0"), "vread": ("read", "0"), "vset": ("vdd", "low")}
 

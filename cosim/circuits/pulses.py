@@ -67,9 +67,14 @@ def waveform(phases: Sequence[Phase], levels: Sequence[float]) -> str:
     """The value of a V source that has one level in each phase. PULSE and B sources lose short pulses."""
     if len(set(levels)) == 1:
         return f"{levels[0] + 0.0:.10g}"
-    values = np.repeat(levels, 2) + 0.0
-    flat = np.r_[False, (values[1:-1] == values[:-2]) & (values[1:-1] == values[2:]), False]
-    return _piecewise(corner_times(phases).ravel()[~flat], values[~flat])
+    return through(corner_times(phases).ravel(), np.repeat(levels, 2) + 0.0)
+
+
+def through(times: np.ndarray, values: np.ndarray) -> str:
+    """The value of a V source that passes through these points, without those inside a flat stretch."""
+    flat = np.zeros(len(values), bool)
+    flat[1:-1] = (values[1:-1] == values[:-2]) & (values[1:-1] == values[2:])
+    return _piecewise(times[~flat], values[~flat])
 
 
 def pacers(phases: Sequence[Phase], further: ArrayLike = ()) -> list[str]:

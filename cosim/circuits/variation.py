@@ -48,5 +48,8 @@ class Variant(Variation):
         return float(_generator(0, name).permutation(quantiles)[self.seed] / (quantiles.std() or 1))
 
 
+NOMINAL = Variant(0, 1)
+
+
 def _generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])])

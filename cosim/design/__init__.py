@@ -14,6 +14,7 @@ from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import GENERIC_CORNERS, Process
 from cosim.design.registry import BLOCKS
+from cosim.design.spiking import Spiking
 from cosim.design.sweep import Sweep
 from cosim.design.tolerance import Tolerance
 from cosim.design.train import FIDELITIES, Fidelity, Train
@@ -42,6 +43,7 @@ __all__ = [
     "Neuron",
     "Perceptron",
     "Process",
+    "Spiking",
     "Sweep",
     "Tolerance",
     "Train",

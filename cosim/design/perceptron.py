@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cosim.design.block import Block, key
+from cosim.design.block import key
 from cosim.design.crossbar import Crossbar
 from cosim.design.kinds import Count, ListOf, Maybe, Number, Reference
+from cosim.design.network import Network
 
 MAX_WEIGHTS = 20_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Perceptron(Block):
+class Perceptron(Network):
     """Fully connected layers of sigmoid neurons, with weights in [-1, 1]."""
 
     keyword = "perceptron"

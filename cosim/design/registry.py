@@ -10,6 +10,7 @@ from cosim.design.memory import Memory
 from cosim.design.neuron import Neuron
 from cosim.design.perceptron import Perceptron
 from cosim.design.process import Process
+from cosim.design.spiking import Spiking
 from cosim.design.sweep import Sweep
 from cosim.design.tolerance import Tolerance
 from cosim.design.train import Train
@@ -22,6 +23,7 @@ _KINDS = (
     Crossbar,
     Neuron,
     Memory,
+    Spiking,
     Perceptron,
     Train,
     Infer,

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from cosim.design.block import key
 from cosim.design.experiment import Measure
-from cosim.design.images import OnImages
 from cosim.design.kinds import SEED, Choice, Count, Maybe, Number, Reference
 from cosim.design.memory import Memory
-from cosim.design.perceptron import Perceptron
+from cosim.design.network import Network
+from cosim.design.spiking import Spiking
+from cosim.design.spiking_measures import SPIKES, SPIKING_CIRCUIT
+from cosim.design.spiking_task import SpikingTask
 from cosim.design.train_measures import LEARNING, PULSED_OFFLOAD, PULSED_TRAINING, READS, WRITE_AUDIT
 
 Fidelity = Literal["abstract", "calibrated", "spice"]
@@ -18,14 +20,14 @@ FIDELITIES: tuple[Fidelity, ...] = get_args(Fidelity)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Train(OnImages):
-    """Trains a network by stochastic gradient descent, one sample a step, and scores it on the test set."""
+class Train(SpikingTask):
+    """Trains a perceptron by stochastic gradient descent or a spiking network by STDP, and scores it."""
 
     keyword = "train"
-    MEASURES = LEARNING | READS | PULSED_TRAINING | PULSED_OFFLOAD | WRITE_AUDIT
+    MEASURES = LEARNING | READS | PULSED_TRAINING | PULSED_OFFLOAD | WRITE_AUDIT | SPIKES | SPIKING_CIRCUIT
 
-    network: Perceptron = key(
-        Reference(Perceptron), "The network. It has an input for each pixel and an output for each class."
+    network: Any = key(  # a Perceptron or a Spiking, each with a runner of its own
+        Reference(Network), "It has an input for each pixel. A perceptron has an output for each class."
     )
     fidelity: Fidelity = key(
         Choice(FIDELITIES),
@@ -65,6 +67,9 @@ class Train(OnImages):
         return self.memory or Memory(device=crossbar.device if crossbar and pulsed else None)
 
     def measures(self) -> Mapping[str, Measure]:
+        if isinstance(self.network, Spiking):
+            reads = {name: READS[name] for name in READS if name.startswith("audit") and "pair" not in name}
+            return LEARNING | SPIKES | SPIKING_CIRCUIT | reads
         crossbar = self.network.crossbar
         trains = self.memory.device if self.memory else crossbar and crossbar.set
         offloads = self.offload and self.offload.device
@@ -72,9 +77,27 @@ class Train(OnImages):
         return LEARNING | READS | pulsed | (WRITE_AUDIT if pulsed else {})
 
     def _validate(self) -> None:
-        if self.test_limit is None:
+        few = self.images or self.pattern
+        if self.test_limit is None and not few:
             object.__setattr__(self, "test_limit", self.limit)
         super()._validate()
+        network = self.network
+        if self.fidelity != "abstract" and not network.crossbar:
+            raise self.error(
+                "fidelity",
+                f"the fidelity '{self.fidelity}' needs a circuit, but {network.title} has no crossbar",
+                f"Add 'crossbar = NAME' to {network.title}, or write 'fidelity = abstract'.",
+            )
+        if not isinstance(network, Spiking):
+            self._validate_perceptron()
+            return
+        self._refuse(("rate", "memory", "offload"), network.title)
+        self._refuse(("test_limit",) if few else ("repeats",), "these images. A few take 'repeats', and a whole dataset 'test_limit'")
+        if self.images and self.images > network.neurons:
+            raise self.error("images", f"each of 'images' needs a neuron, and {network.title} has {network.neurons}")
+
+    def _validate_perceptron(self) -> None:
+        self._refuse(("images", "pattern", "repeats", "intruders"), self.network.title)
         network, (pixels, classes) = self.network, self.data_shape
         if (network.sizes[0], network.sizes[-1]) != (pixels, classes):
             raise network.error(
@@ -82,12 +105,6 @@ class Train(OnImages):
                 f"'sizes' must start with {pixels} and end with {classes}, not {list(network.sizes)}",
                 f"{self.title} has {pixels} pixels and {classes} classes of {self.dataset}. Its keys "
                 "'image_side' and 'classes' make it smaller.",
-            )
-        if self.fidelity != "abstract" and not network.crossbar:
-            raise self.error(
-                "fidelity",
-                f"the fidelity '{self.fidelity}' needs a circuit, but {network.title} has no crossbar",
-                f"Add 'crossbar = NAME' to {network.title}, or write 'fidelity = abstract'.",
             )
         for name, memory in (("memory", self.memory), ("offload", self.offload)):
             if memory and memory.device and self.fidelity == "abstract":

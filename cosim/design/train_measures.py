@@ -3,57 +3,57 @@
 from cosim.design.experiment import Measure
 from cosim.design.kinds import Number
 
-_AMOUNT = Number(at_least=0)
-_ERROR = Number("%", at_least=0)
-_SHARE = Number("%", at_least=0, at_most=1)
-_ENERGY = Number("J", at_least=0)
+AMOUNT = Number(at_least=0)
+ERROR = Number("%", at_least=0)
+SHARE = Number("%", at_least=0, at_most=1)
+ENERGY = Number("J", at_least=0)
 
 
-def _circuit(values: Number, meaning: str) -> Measure:
+def of_circuit(values: Number, meaning: str) -> Measure:
     return Measure(values, meaning, calibrated_only=True)
 
 
 LEARNING = {
-    "accuracy": Measure(_SHARE, "The share of test images that are classified correctly after training."),
-    "held_accuracy": Measure(_SHARE, "The lowest accuracy from the end of epoch `hold_from` on."),
-    "converge_samples": Measure(_AMOUNT, "The samples after which every score reaches `converged_at`."),
-    "samples": Measure(_AMOUNT, "The number of training steps."),
-    "test_samples": Measure(_AMOUNT, "The number of test images that are scored."),
+    "accuracy": Measure(SHARE, "The share of test images that are classified correctly after training. With `images` or `pattern` " "it is learning accuracy, on those same images."),
+    "held_accuracy": Measure(SHARE, "The lowest accuracy from the end of epoch `hold_from` on."),
+    "converge_samples": Measure(AMOUNT, "The samples after which every score reaches `converged_at`."),
+    "samples": Measure(AMOUNT, "The number of training steps."),
+    "test_samples": Measure(AMOUNT, "The number of test images that are scored."),
     "train_seconds": Measure(
         Number("s", at_least=0),
         "The time of the training steps, without start-up, compilation, calibration, scoring and the audit.",
     ),
 }
 READS = {
-    "read_energy": _circuit(_ENERGY, "The mean energy of a read of one layer in training."),
-    "inference_energy": _circuit(_ENERGY, "The mean energy of all the reads for one test image."),
-    "audit_error": _circuit(_ERROR, "The worst error of an audited read."),
-    "audit_pair_error": _circuit(_ERROR, "The worst error of the difference of a column pair."),
-    "audit_energy_error": _circuit(_ERROR, "The worst error of an audited read's energy."),
-    "audit_reads": _circuit(_AMOUNT, "The number of reads that ngspice solved."),
-    "audit_coverage": _circuit(_SHARE, "The share of the cells that the audit covered."),
-    "speedup": _circuit(_AMOUNT, "ngspice's time for a read over that of a whole training step."),
+    "read_energy": of_circuit(ENERGY, "The mean energy of a read of one layer in training."),
+    "inference_energy": of_circuit(ENERGY, "The mean energy of all the reads for one test image."),
+    "audit_error": of_circuit(ERROR, "The worst error of an audited read."),
+    "audit_pair_error": of_circuit(ERROR, "The worst error of the difference of a column pair."),
+    "audit_energy_error": of_circuit(ERROR, "The worst error of an audited read's energy."),
+    "audit_reads": of_circuit(AMOUNT, "The number of reads that ngspice solved."),
+    "audit_coverage": of_circuit(SHARE, "The share of the cells that the audit covered."),
+    "speedup": of_circuit(AMOUNT, "ngspice's time for a read over that of a whole training step."),
 }
 PULSED_TRAINING = {
-    "pulses": _circuit(_AMOUNT, "With pulses: how many the training steps gave."),
-    "pulse_energy": _circuit(_ENERGY, "With pulses: the mean energy of one."),
-    "write_energy": _circuit(_ENERGY, "With pulses: the mean energy of all those of one training step."),
-    "window_pulses": _circuit(_AMOUNT, "With pulses: how many of mean size take a cell from g_min to g_max."),
-    "retention": _circuit(
-        _SHARE, "With pulses: the mean share of a written change that outlasts one sample."
+    "pulses": of_circuit(AMOUNT, "With pulses: how many the training steps gave."),
+    "pulse_energy": of_circuit(ENERGY, "With pulses: the mean energy of one."),
+    "write_energy": of_circuit(ENERGY, "With pulses: the mean energy of all those of one training step."),
+    "window_pulses": of_circuit(AMOUNT, "With pulses: how many of mean size take a cell from g_min to g_max."),
+    "retention": of_circuit(
+        SHARE, "With pulses: the mean share of a written change that outlasts one sample."
     ),
 }
 PULSED_OFFLOAD = {
-    "offload_energy": _circuit(
-        _ENERGY, "With a device to offload to: the energy of the pulses of one offload."
+    "offload_energy": of_circuit(
+        ENERGY, "With a device to offload to: the energy of the pulses of one offload."
     ),
-    "offload_levels": _circuit(_AMOUNT, "With one: how many levels of slow decay a cell has."),
-    "offload_retention": _circuit(_SHARE, "With one: its `retention`, at those levels if it has any."),
+    "offload_levels": of_circuit(AMOUNT, "With one: how many levels of slow decay a cell has."),
+    "offload_retention": of_circuit(SHARE, "With one: its `retention`, at those levels if it has any."),
 }
 WRITE_AUDIT = {
-    "audit_write_error": _circuit(
-        _ERROR, "With pulses: the worst error of a replayed cell's conductance, as a share of the window."
+    "audit_write_error": of_circuit(
+        ERROR, "With pulses: the worst error of a replayed cell's conductance, as a share of the window."
     ),
-    "audit_write_energy_error": _circuit(_ERROR, "With pulses: the worst error of a replay's energy."),
-    "audit_pulses": _circuit(_AMOUNT, "With pulses: how many ngspice replayed."),
+    "audit_write_energy_error": of_circuit(ERROR, "With pulses: the worst error of a replay's energy."),
+    "audit_pulses": of_circuit(AMOUNT, "With pulses: how many ngspice replayed."),
 }

@@ -1,6 +1,7 @@
 """Running an experiment of any kind."""
 
 from cosim.design import Bench, Design, Experiment, Infer, Sweep, Tolerance, Train
+from cosim.design.spiking import Spiking
 from cosim.experiments.result import Result
 from cosim.session import Session
 
@@ -8,6 +9,10 @@ from cosim.session import Session
 def run_experiment(design: Design, block: Experiment, session: Session) -> Result:
     # Each kind imports its own runner: a bench should not wait for Numba.
     match block:
+        case Train(network=Spiking()):
+            from cosim.experiments.spiking import run_spiking
+
+            return run_spiking(block, session)
         case Train():
             from cosim.experiments.train import run_train
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cosim.design import Bench, Infer, Sweep, Tolerance, Train
+from cosim.design.spiking import Spiking
 from cosim.experiments.result import Result
 from cosim.reports.report import Report
 
@@ -10,6 +11,10 @@ from cosim.reports.report import Report
 def report_of(result: Any) -> Report[Any]:
     assert isinstance(result, Result)
     match result.experiment:
+        case Train(network=Spiking()):
+            from cosim.reports.spiking import SpikingReport
+
+            return SpikingReport(result)  # type: ignore[arg-type]
         case Train():
             from cosim.reports.train import TrainReport
 

@@ -70,18 +70,22 @@ class LockStep:
         return self._worker.ask(request, self._limit)
 
     def _text_with(self, values: Iterable[str]) -> str:
-        """The deck's text with a new value for each source."""
-        pending = dict(zip(self._sources, values, strict=True))
-        if len(pending) < len(self._sources):
-            raise ValueError("A lock-step source is named twice.")
-        title, *lines = re.split(r"\n(?![ \t]*\+)", self._deck.text)
-        depth = 0
-        for at, line in enumerate(lines):
-            words = re.sub(r"\n\s*\+", " ", line).split(maxsplit=3)
-            name = words[0].lower() if words else ""
-            depth += (name == ".subckt") - (name == ".ends")
-            if depth == 0 and name.startswith("v") and name in pending:
-                lines[at] = " ".join([*words[:3], pending.pop(name)])
-        if pending:
-            raise ValueError(f"The deck has no top-level V source named {next(iter(pending))}.")
-        return "\n".join([title, *lines])
+        return with_source_values(self._deck.text, self._sources, values)
+
+
+def with_source_values(text: str, sources: Sequence[str], values: Iterable[str]) -> str:
+    """A deck's text with a new value for each of these top-level V sources, named in lower case."""
+    pending = dict(zip(sources, values, strict=True))
+    if len(pending) < len(sources):
+        raise ValueError("A lock-step source is named twice.")
+    title, *lines = re.split(r"\n(?![ \t]*\+)", text)
+    depth = 0
+    for at, line in enumerate(lines):
+        words = re.sub(r"\n\s*\+", " ", line).split(maxsplit=3)
+        name = words[0].lower() if words else ""
+        depth += (name == ".subckt") - (name == ".ends")
+        if depth == 0 and name.startswith("v") and name in pending:
+            lines[at] = " ".join([*words[:3], pending.pop(name)])
+    if pending:
+        raise ValueError(f"The deck has no top-level V source named {next(iter(pending))}.")
+    return "\n".join([title, *lines])
