@@ -26,7 +26,9 @@ class Controller:
         self.circuit, self.transient, self.slot = circuit, transient, circuit.block.slot
         self.slots, self.edge = 0, LINE_EDGE * self.slot
 
-    def drive(self, levels: Mapping[str, float], edge: float, hold: float = 0, watching: bool = False) -> None:
+    def drive(
+        self, levels: Mapping[str, float], edge: float, hold: float = 0, watching: bool = False
+    ) -> None:
         sources, outs = {f"v{line}": volts for line, volts in levels.items()}, self.circuit.each("v(out{})")
         self.transient.run(sources, edge, self.transient.now + edge + hold, outs if watching else ())
 
@@ -42,9 +44,13 @@ class Controller:
     def open_slot(self, words: Sequence[str], held: bool, adapting: bool) -> float:
         """Raises these word lines and sets the neurons' mode. Returns the detector's amperes."""
         circuit, rail = self.circuit, self.circuit.rail
-        levels = dict.fromkeys(words, circuit.crossbar.process.supply) | {f"bit{DETECTOR}": circuit.crossbar.read}
+        levels = dict.fromkeys(words, circuit.crossbar.process.supply) | {
+            f"bit{DETECTOR}": circuit.crossbar.read
+        }
         levels |= dict.fromkeys(circuit.each("inhibit{}"), rail if held else -rail)
-        self.drive(levels | {"frozen": -rail if adapting else rail}, self.edge, DETECT_SHARE * self.slot - self.edge)
+        self.drive(
+            levels | {"frozen": -rail if adapting else rail}, self.edge, DETECT_SHARE * self.slot - self.edge
+        )
         return self.transient[DETECTOR_CURRENT]
 
     def read(self, enabled: bool) -> Fire | None:

@@ -84,7 +84,9 @@ def calibrate_spiking(block: Spiking, rows: int, session: Session) -> SpikingCal
     rows_of_neuron[THRESHOLD] /= abs(reads.amperes) * crossbar.read_time
     full_scale, typical = rows * max(drives), neuron.threshold(neuron.device.g_min + neuron.device.g_max) / 2
     deck = _lone_neuron(block, 0).loading_deck(full_scale * cell.g_max, len(GRID), typical)
-    loading = cached(_Loading, fingerprint(deck.files()), lambda: _Loading(1 - simulate(deck)["v(line)"] / crossbar.read))
+    loading = cached(
+        _Loading, fingerprint(deck.files()), lambda: _Loading(1 - simulate(deck)["v(line)"] / crossbar.read)
+    )
     tables = Tables(
         synapse=np.vstack([synapse.fitted, drives, synapse.conductances / cell.g_max]).astype(np.float32),
         neuron=rows_of_neuron.astype(np.float32),
@@ -97,13 +99,16 @@ def calibrate_spiking(block: Spiking, rows: int, session: Session) -> SpikingCal
     calibration = SpikingCalibration(block, reads, synapse, curves, tables, delay)
     for model, error in calibration.errors.items():
         if not error <= TOLERANCE:
-            missed, hint = format_quantity(error, "%", 2), "Its effect is too uneven over the device's states."
+            missed, hint = (
+                format_quantity(error, "%", 2),
+                "Its effect is too uneven over the device's states.",
+            )
             raise block.error("", f"the fast model of the {model} misses ngspice by {missed}", hint)
     return calibration
 
 
 def _curves(runs: CellRuns, points: int, measure: Callable[[np.ndarray], np.ndarray]) -> Curves:
-    """Splines in the state's root, since kinetics are steepest near 0. They are tested without every other point."""
+    """Splines in the state's root, as kinetics are steepest near 0. A test leaves out every other point."""
     conductances = runs.conductances((2, len(GRID)))[0, :, 0]
     if np.any(np.diff(conductances) <= 0):
         raise runs.crossbar.device.error("model", "its conductance must move steadily with its state")
@@ -142,10 +147,14 @@ def _neuron_curves(block: Spiking, session: Session) -> Curves:
     def measure(states: np.ndarray) -> np.ndarray:
         conductances = np.interp(states, GRID, runs.conductances((2, len(GRID)))[0, :, 0])
         points = list(zip(states, conductances, strict=True))
-        return np.transpose(session.map("Calibrating the neuron", lambda at: _fire(block, runs.ends[:, 0], *at), points))
+        return np.transpose(
+            session.map("Calibrating the neuron", lambda at: _fire(block, runs.ends[:, 0], *at), points)
+        )
 
     deck = _lone_neuron(block, 0).deck("neuron", 0)
-    own_files = {name: text for name, text in deck.includes.items() if name not in ("device.sub", "cell_parts.sub")}
+    own_files = {
+        name: text for name, text in deck.includes.items() if name not in ("device.sub", "cell_parts.sub")
+    }
     key = fingerprint(deck.text, own_files, crossbar.read_time, block.partial_reset)
     return cached(Curves, key, lambda: _curves(runs, 11, measure))
 
@@ -163,16 +172,26 @@ def _fire(block: Spiking, ends: np.ndarray, state: float, conductance: float) ->
         fire = controller.charge(np.array([amperes]), read)
         if not fire:
             shown = format_quantity(neuron.threshold(conductance), "V", 3)
-            hint = "Keep the threshold well inside the rails, and the current that charges the capacitor in reach."
+            hint = "Keep the threshold well inside the rails, and 'capacitance' small enough to charge."
             raise neuron.error("amplifier", f"it does not fire where its threshold should be {shown}", hint)
         after, fired = transient[device], transient.now
         if block.partial_reset:
             controller.weaken(block.partial_reset)
-        last, times = transient[device], [0, block.slot, begun + fire[1] + controller.edge / 2, fired, transient.now]
+        last, times = (
+            transient[device],
+            [0, block.slot, begun + fire[1] + controller.edge / 2, fired, transient.now],
+        )
         resting, _, firing, weakening = controller.joules(times)
         waves = transient.waves
     power, climb = resting / block.slot, (waves.scale > begun) & (waves.scale <= times[2])
     membrane = waves["v(xneuron0.membrane)"][climb]
     delay = max(times[2] - np.interp(trip, np.maximum.accumulate(membrane), waves.scale[climb]), 0)
     energies = np.maximum([firing, weakening] - power * np.diff(times[2:]), 0)
-    return [(after - before) / span, (last - after) / span, amperes * (fire[1] - delay), *energies, power, delay]
+    return [
+        (after - before) / span,
+        (last - after) / span,
+        amperes * (fire[1] - delay),
+        *energies,
+        power,
+        delay,
+    ]

@@ -94,7 +94,9 @@ class SpikingCircuit:
         neuron = neuron_files(self.neuron)
         # Both devices may be one model with different parameters, so each gets a name of its own.
         name = self.crossbar.device.compile().name
-        cell |= {file: cell[file].replace(name, f"synapse_{name}") for file in ("device.sub", "cell_parts.sub")}
+        cell |= {
+            file: cell[file].replace(name, f"synapse_{name}") for file in ("device.sub", "cell_parts.sub")
+        }
         return cell | neuron | block_file("spiking.sub")
 
     def deck(self, name: str, slots: int) -> Deck:
@@ -113,7 +115,9 @@ class SpikingCircuit:
         probes = [DETECTOR_CURRENT, *self.device_probes, *self.each("v(out{})")]
         probes += self.each("v(xneuron{}.membrane)") + self.each("v(xneuron{}.threshold)")
         probes += [probe for j in range(len(self.columns)) for probe in self.synapse_probes(j)]
-        probes += [probe for source, node in self.supplies.items() for probe in (f"i({source})", f"v({node})")]
+        probes += [
+            probe for source, node in self.supplies.items() for probe in (f"i({source})", f"v({node})")
+        ]
         analysis = f"tran {slot / 1000:.6g} {(slots + 2) * slot:.15g} 0 {slot / 10:.6g}"
         return Deck(name, "\n".join(sections), self.files, analysis, tuple(probes))
 
@@ -127,7 +131,9 @@ class SpikingCircuit:
         )
         top = heading(f"An integrator of the {self.block.title} under load", self.neuron.process, self.files)
         analysis = f"dc vsiemens 0 {siemens:.15g} {siemens / (points - 1):.15g}"
-        return Deck("loading", "\n".join([top, rails(self.neuron.process), body]), self.files, analysis, ("v(line)",))
+        return Deck(
+            "loading", "\n".join([top, rails(self.neuron.process), body]), self.files, analysis, ("v(line)",)
+        )
 
     def _column(self, name: str, column: Column) -> str:
         """The bit line's driver and the end of the source line are one segment after the last row."""
@@ -137,7 +143,9 @@ class SpikingCircuit:
             return [f"{line}{name}" + f"_{k}" * (wire > 0 and k < last) for line in ("bit", "line")]
 
         states = []
-        for k, (word, state, count) in enumerate(zip(column.words, column.states, column.counts, strict=True)):
+        for k, (word, state, count) in enumerate(
+            zip(column.words, column.states, column.counts, strict=True)
+        ):
             netlist.X(f"cell{name}_{k}", "synapses", *nodes(k), f"word{word}", count=int(count))
             for here, below in zip(nodes(k), nodes(k + 1), strict=True) if wire else ():
                 netlist.R(here, here, below, number(wire))
@@ -149,5 +157,6 @@ class SpikingCircuit:
         return (
             f"Xswitch{j} line{j} in{j} reading writing column_switch\n"
             f"Xneuron{j} {ports} learning_neuron state={number(self.devices[j])}\n"
-            f"* Charges the membrane, for a run that starts partway\nGcharge{j} in{j} 0 charge{j} 0 {CHARGING_SIEMENS}\n"
+            f"* Charges the membrane, for a run that starts partway\n"
+            f"Gcharge{j} in{j} 0 charge{j} 0 {CHARGING_SIEMENS}\n"
         )

@@ -31,7 +31,9 @@ class Ideal(Record):
     potentiation: float = key(_SHARE, "The share of 1 - w that a set pulse adds.", 0.47)
     depression: float = key(_SHARE, "The share of w - `off` that a reset pulse removes.", 1.0)
     off: float = key(Number("%", above=0, at_most=0.5), "The weight of a fully reset cell.", 0.01)
-    threshold: float = key(Number(above=0, at_most=1e9), "The first threshold, in spikes through w = 1.", 12.0)
+    threshold: float = key(
+        Number(above=0, at_most=1e9), "The first threshold, in spikes through w = 1.", 12.0
+    )
     span: float = key(Number(at_least=1, at_most=1e6), "The highest threshold over the first.", 10.0)
     rise: float = key(_SHARE, "The share of the way to the highest threshold that a fire goes.", 0.005)
     fall: float = key(_SHARE, "The share of the way back to the first that a partial reset goes.", 0.05)
@@ -43,7 +45,9 @@ class Spiking(Network):
 
     keyword = "spiking"
 
-    neurons: int = key(Count(at_most=MOST_NEURONS), "How many neurons. Each has a synapse for each pixel.", 10)
+    neurons: int = key(
+        Count(at_most=MOST_NEURONS), "How many neurons. Each has a synapse for each pixel.", 10
+    )
     crossbar: Crossbar | None = key(
         Maybe(Reference(Crossbar)),
         "The synapses and the detector: `drive = gates`, a `read` below ground that lasts `read_time` in "
@@ -52,7 +56,9 @@ class Spiking(Network):
     )
     neuron: Neuron | None = key(Maybe(Reference(Neuron)), "Each neuron. It goes with `crossbar`.", None)
     ideal: Ideal = key(Part(Ideal), "What `abstract` uses in place of those two.", Ideal())
-    slot: float = key(Number("s", at_least=1e-5, at_most=1), "The time from one set of spikes to the next.", 1e-3)
+    slot: float = key(
+        Number("s", at_least=1e-5, at_most=1), "The time from one set of spikes to the next.", 1e-3
+    )
     pairs: int = key(Count(at_most=1000), "An image lasts this many pairs of a pattern and a noise slot.", 1)
     coding: Coding = key(
         Choice(get_args(Coding)),
@@ -60,12 +66,16 @@ class Spiking(Network):
         "chance is scaled by the pixel's brightness.",
         "binary",
     )
-    on_above: int = key(Count(at_least=0, at_most=254), "The brightness, of 255, that is still background.", 20)
+    on_above: int = key(
+        Count(at_least=0, at_most=254), "The brightness, of 255, that is still background.", 20
+    )
     activity: float = key(Number("%", above=0, at_most=1), "See `coding`.", 0.87)
-    noise: float = key(Number("%", at_least=0, at_most=0.5), "Any row's chance to spike in a noise slot.", 0.025)
+    noise: float = key(
+        Number("%", at_least=0, at_most=0.5), "Any row's chance to spike in a noise slot.", 0.025
+    )
     detector: float = key(
         Number(at_least=0, at_most=1e9),
-        "I_REF, in currents of an ideal cell at `g_min`. Neurons integrate only while the detector is above it.",
+        "I_REF, in currents of an ideal cell at `g_min`. Neurons integrate only above it.",
         39.5,
     )
     init: tuple[float, float] = key(
@@ -140,7 +150,9 @@ class Spiking(Network):
         if self.reset_every and not pulse:
             hint = "Add 'partial_reset = pulse(amplitude = 1.8 V, width = 10 ns)'."
             raise self.error("reset_every", "'reset_every' needs a pulse", hint)
-        if pulse and not (supply / 2 <= pulse.amplitude <= supply and pulse.width + 2 * pulse.edge <= longest):
+        if pulse and not (
+            supply / 2 <= pulse.amplitude <= supply and pulse.width + 2 * pulse.edge <= longest
+        ):
             limits = f"{_VOLTS(supply / 2)} to {_VOLTS(supply)}, and shorter than {_SECONDS(longest)}"
             raise self.error("partial_reset", f"'partial_reset' must be from {limits}")
         if pulse and pulse.word:

@@ -24,11 +24,15 @@ SPIKING_CIRCUIT = {
     "image_write_energy": of_circuit(ENERGY, "That of the synapses' pulses."),
     "image_neuron_energy": of_circuit(ENERGY, "That from the neurons' supplies."),
     "fire_time_error": of_circuit(
-        ERROR, "Spiking: the worst error of a fire's time against ngspice, as a share of the time to that fire."
+        ERROR,
+        "Spiking: the worst error of a fire's time against ngspice, as a share of the time to that fire.",
     ),
-    "wrong_winners": of_circuit(AMOUNT, "Spiking: the fires that ngspice gives to another neuron, or to none."),
+    "wrong_winners": of_circuit(
+        AMOUNT, "Spiking: the fires that ngspice gives to another neuron, or to none."
+    ),
     "conductance_error": of_circuit(
-        ERROR, "Spiking: the worst error of a synapse's or neuron's last conductance, as a share of its window."
+        ERROR,
+        "Spiking: the worst error of a synapse's or neuron's last conductance, as a share of its window.",
     ),
     "window_energy_error": of_circuit(ERROR, "Spiking: the worst error of the energy of what ngspice ran."),
     "compared_fires": of_circuit(AMOUNT, "Spiking: how many fires were compared with ngspice."),

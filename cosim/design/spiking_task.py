@@ -20,13 +20,19 @@ class SpikingTask(OnImages):
         None,
     )
     pattern: tuple[tuple[int, ...], ...] | None = key(
-        Maybe(ListOf(ListOf(_BIT, 1, SIDE), 1, SIDE)), "Spiking: learn this one image, as rows of 0 and 1.", None
+        Maybe(ListOf(ListOf(_BIT, 1, SIDE), 1, SIDE)),
+        "Spiking: learn this one image, as rows of 0 and 1.",
+        None,
     )
     repeats: int = key(
-        Count(at_most=1000), "Spiking: how often each of `images`, or the `pattern`, is shown for a score.", 20
+        Count(at_most=1000),
+        "Spiking: how often each of `images`, or the `pattern`, is shown for a score.",
+        20,
     )
     intruders: str | None = key(
-        Maybe(Choice(DATASETS)), "Spiking: another dataset, whose test images should make no neuron fire.", None
+        Maybe(Choice(DATASETS)),
+        "Spiking: another dataset, whose test images should make no neuron fire.",
+        None,
     )
 
     def _validate(self) -> None:

@@ -92,9 +92,14 @@ class Train(SpikingTask):
             self._validate_perceptron()
             return
         self._refuse(("rate", "memory", "offload"), network.title)
-        self._refuse(("test_limit",) if few else ("repeats",), "these images. A few take 'repeats', and a whole dataset 'test_limit'")
+        self._refuse(
+            ("test_limit",) if few else ("repeats",),
+            "these images. A few take 'repeats', and a whole dataset 'test_limit'",
+        )
         if self.images and self.images > network.neurons:
-            raise self.error("images", f"each of 'images' needs a neuron, and {network.title} has {network.neurons}")
+            raise self.error(
+                "images", f"each of 'images' needs a neuron, and {network.title} has {network.neurons}"
+            )
 
     def _validate_perceptron(self) -> None:
         self._refuse(("images", "pattern", "repeats", "intruders"), self.network.title)

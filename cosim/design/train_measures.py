@@ -14,7 +14,11 @@ def of_circuit(values: Number, meaning: str) -> Measure:
 
 
 LEARNING = {
-    "accuracy": Measure(SHARE, "The share of test images that are classified correctly after training. With `images` or `pattern` " "it is learning accuracy, on those same images."),
+    "accuracy": Measure(
+        SHARE,
+        "The share of test images that are classified correctly after training. With `images` or `pattern` "
+        "it is learning accuracy, on those same images.",
+    ),
     "held_accuracy": Measure(SHARE, "The lowest accuracy from the end of epoch `hold_from` on."),
     "converge_samples": Measure(AMOUNT, "The samples after which every score reaches `converged_at`."),
     "samples": Measure(AMOUNT, "The number of training steps."),
@@ -38,7 +42,9 @@ PULSED_TRAINING = {
     "pulses": of_circuit(AMOUNT, "With pulses: how many the training steps gave."),
     "pulse_energy": of_circuit(ENERGY, "With pulses: the mean energy of one."),
     "write_energy": of_circuit(ENERGY, "With pulses: the mean energy of all those of one training step."),
-    "window_pulses": of_circuit(AMOUNT, "With pulses: how many of mean size take a cell from g_min to g_max."),
+    "window_pulses": of_circuit(
+        AMOUNT, "With pulses: how many of mean size take a cell from g_min to g_max."
+    ),
     "retention": of_circuit(
         SHARE, "With pulses: the mean share of a written change that outlasts one sample."
     ),

@@ -9,11 +9,11 @@ import numpy as np
 
 from cosim.calibration.audit import audit
 from cosim.design import Train
+from cosim.experiments.curves import curve_measures
 from cosim.experiments.result import Result, Verdict
 from cosim.experiments.spiking_images import Task, task_of
 from cosim.experiments.spiking_loop import SpikingLoop
 from cosim.experiments.spiking_scores import Contour, Intrusion, Score, Scorer
-from cosim.experiments.curves import curve_measures
 from cosim.networks.spiking import State
 from cosim.networks.spiking_audit import replay
 from cosim.networks.spiking_chip import Chip
@@ -140,5 +140,7 @@ def _require_small(block: Train, task: Task) -> None:
     }
     for what, (size, limit) in sizes.items():
         if size > limit:
-            hint = "Lower 'image_side', 'neurons' or 'limit'. The fidelity 'calibrated' replays windows of any run."
-            raise block.error("fidelity", f"'spice' takes up to {limit:,} {what}, and this run has {size:,}", hint)
+            hint = "Lower 'image_side', 'neurons' or 'limit'. 'calibrated' replays windows of any run."
+            raise block.error(
+                "fidelity", f"'spice' takes up to {limit:,} {what}, and this run has {size:,}", hint
+            )

@@ -42,17 +42,26 @@ def task_of(block: Train) -> Task:
     random, intruders = np.random.default_rng([block.seed, 3]), None
     if block.pattern:
         shape = len(block.pattern), len(block.pattern[0])
-        training, names = Showing(np.array(block.pattern, np.uint8).reshape(1, -1) * 255, np.zeros(1, int)), ["pattern"]
+        training, names = (
+            Showing(np.array(block.pattern, np.uint8).reshape(1, -1) * 255, np.zeros(1, int)),
+            ["pattern"],
+        )
     else:
         data = images_of(block)
         training = Showing(_as_bytes(data.train_images), data.train_labels)
-        pixels, names = training.images.shape[1], list(map(str, block.classes or range(training.labels.max() + 1)))
+        pixels, names = (
+            training.images.shape[1],
+            list(map(str, block.classes or range(training.labels.max() + 1))),
+        )
         side = math.isqrt(pixels)
         shape = (side, side) if side**2 == pixels else (1, pixels)
     if block.images:
         classes = np.arange(block.images) % len(names)
         drawn = _drawn(block, training.labels, classes, random)
-        training, names = Showing(training.images[drawn], np.arange(block.images)), [names[each] for each in classes]
+        training, names = (
+            Showing(training.images[drawn], np.arange(block.images)),
+            [names[each] for each in classes],
+        )
     few, epoch = bool(block.pattern or block.images), len(training.images)
     steps = min(block.epochs * epoch, block.limit or block.epochs * epoch)
     if few:
@@ -62,9 +71,13 @@ def task_of(block: Train) -> Task:
         labelling = Showing(training.images[:steps], training.labels[:steps])
         test = Showing(_as_bytes(data.test_images[: block.test_limit]), data.test_labels[: block.test_limit])
     if block.intruders:
-        others = images_of(replace(block, dataset=block.intruders, classes=None)).test_images
+        others = images_of(
+            replace(block, dataset=block.intruders, classes=Train.key("classes").default)
+        ).test_images
         if others.shape[1] != training.images.shape[1]:
-            raise block.error("intruders", f"they have {others.shape[1]} pixels, and the dataset's images {pixels}")
+            raise block.error(
+                "intruders", f"they have {others.shape[1]} pixels, and the dataset's images {pixels}"
+            )
         intruders = others[random.permutation(len(others))[: max(FEWEST_INTRUDERS, len(test.images))]]
     return Task(few, shape, names, training, labelling, test, intruders, steps)
 
@@ -83,6 +96,8 @@ def _drawn(block: Train, labels: np.ndarray, classes: np.ndarray, random: np.ran
     for label, count in enumerate(np.bincount(classes)):
         pool = np.flatnonzero(labels == label)
         if len(pool) < count:
-            raise block.error("images", f"it needs {count} training images of each class, and one has {len(pool)}")
+            raise block.error(
+                "images", f"it needs {count} training images of each class, and one has {len(pool)}"
+            )
         drawn[classes == label] = random.choice(pool, count, replace=False)
     return drawn

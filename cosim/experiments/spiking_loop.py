@@ -54,16 +54,23 @@ class SpikingLoop:
             nothing = some_slots(SpikeSource(self.chip.block, 0).draw(self.task.training.images[:1]), 0, 0)
             self.scorer.session.map("Loading the kernels", lambda spikes: fast.run(spikes, False), [nothing])
             reads = self.chip.block.pairs * self.state.synapses.size * (1000 if fast.model.wired else 1)
-            self._train(fast, fast, min(self.source.batch_size(self.chip.rows), SYNAPSE_READS_PER_CALL // reads + 1))
+            self._train(
+                fast, fast, min(self.source.batch_size(self.chip.rows), SYNAPSE_READS_PER_CALL // reads + 1)
+            )
 
     def _train(self, network: FastNetwork | Twins, fast: FastNetwork, stride: int) -> None:
         block, steps, session = self.block, self.task.steps, self.scorer.session
         epoch = len(self.task.training.images)
         every = block.evaluate_every or (steps if self.task.few else epoch)
         scored = {*range(every, steps, every), steps}
-        watched = {*np.linspace(0, steps, SNAPSHOTS + 1).astype(int), *np.geomspace(1, steps, SNAPSHOTS // 2).astype(int)}
+        watched = {
+            *np.linspace(0, steps, SNAPSHOTS + 1).astype(int),
+            *np.geomspace(1, steps, SNAPSHOTS // 2).astype(int),
+        }
         audits = session.audit and block.fidelity == "calibrated"
-        audited = set(np.linspace(0, steps, moment_count(block.network.crossbar) if audits else 0).astype(int))
+        audited = set(
+            np.linspace(0, steps, moment_count(block.network.crossbar) if audits else 0).astype(int)
+        )
         step = 0
         for pause in sorted(map(int, scored | watched | audited)):
             while step < pause:

@@ -77,9 +77,13 @@ class Scorer:
         """Labels come from training images. A neuron without a label gives no answer."""
         task, classes = self.task, len(self.task.names)
         seen = self.answers("Labelling the neurons", state, task.labelling.images, 1)
-        labels = label_neurons(tally(task.labelling.labels, seen, (classes, len(state.devices)))[:, :-1], task.few)
+        labels = label_neurons(
+            tally(task.labelling.labels, seen, (classes, len(state.devices)))[:, :-1], task.few
+        )
         answers = self.answers("Scoring", state, task.test.images, 2)
-        return Score(labels, tally(task.test.labels, np.r_[labels, NOBODY][answers], (classes, classes)), answers)
+        return Score(
+            labels, tally(task.test.labels, np.r_[labels, NOBODY][answers], (classes, classes)), answers
+        )
 
     def intrusion(self, state: State, score: Score, intruders: np.ndarray) -> Intrusion:
         test = self.task.test
@@ -96,5 +100,7 @@ class Scorer:
         lit = random.random((CONTOUR_POINTS * CONTOUR_PATTERNS, self.chip.rows))
         patterns = (lit < np.repeat(densities, CONTOUR_PATTERNS)[:, np.newaxis]).astype(np.uint8) * 255
         states = (replace(state, devices=np.full(len(state.devices), device)) for device in devices)
-        fired = np.array([fast.answers("Mapping false fires", each, patterns, 4) != NOBODY for each in states])
+        fired = np.array(
+            [fast.answers("Mapping false fires", each, patterns, 4) != NOBODY for each in states]
+        )
         return Contour(devices, densities, fired.reshape(CONTOUR_POINTS, CONTOUR_POINTS, -1).mean(axis=2).T)

@@ -147,7 +147,10 @@ def listen(model: Model, rows: Integers, held: bool, adapting: bool) -> tuple[in
     for block in range(len(charges)):
         current = load(currents, (block,))
         store(charges, (block,), load(charges, (block,)) + current)
-        drawn, excess = drawn + current, larger(excess, load(charges, (block,)) - load(model.thresholds, (block,)))
+        drawn, excess = (
+            drawn + current,
+            larger(excess, load(charges, (block,)) - load(model.thresholds, (block,))),
+        )
     winner, crossing = _earliest(model) if peak(excess) > 0 else (NOBODY, F(1))
     totals[COLUMN_CHARGE] += total(drawn) * crossing
     totals[READS_SINCE_DISCHARGE] += crossing

@@ -32,9 +32,9 @@ def draw_spikes(
     lit: Integers,
     odds: Floats,
 ) -> None:
-    """Fills `spikes` for images[image, pixel], with chances[brightness] in pattern slots and `noise` in others.
+    """Fills `spikes` for images[image, pixel], by chances[brightness] in pattern slots, else by `noise`.
 
-    `spikes.rows` has room for every pixel in every slot. `lit` is scratch space for [pixel], and `odds` for two.
+    `spikes.rows` has room for every pixel in every slot. `lit` [pixel] and `odds` [2 * pixel] are scratch.
     """
     pixels, pairs = images.shape[1], len(spikes.flags) // (2 * len(images))
     rows, margins, end, slot = spikes.rows, odds[pixels:], np.uint64(0), 0

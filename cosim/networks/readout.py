@@ -10,7 +10,9 @@ def most_active(winners: np.ndarray) -> np.ndarray:
     """For winners[image, slot]: the neuron that fired most, the earliest of equals, or NOBODY."""
     images, slots = np.nonzero(winners != NOBODY)
     width = winners.max(initial=0) + 1
-    pairs, firsts, counts = np.unique(images * width + winners[images, slots], return_index=True, return_counts=True)
+    pairs, firsts, counts = np.unique(
+        images * width + winners[images, slots], return_index=True, return_counts=True
+    )
     ranked = pairs[np.lexsort((firsts, -counts, pairs // width))]
     answered, best = np.unique(ranked // width, return_index=True)
     answers = np.full(len(winners), NOBODY)
@@ -26,7 +28,7 @@ def tally(truths: np.ndarray, answers: np.ndarray, shape: tuple[int, int]) -> np
 
 
 def label_neurons(counts: np.ndarray, one_each: bool) -> np.ndarray:
-    """Each neuron's label from counts[label, neuron], or NOBODY: its commonest, or the best one-to-one match."""
+    """Each neuron's label from counts[label, neuron], or NOBODY: its commonest, or the best pairing."""
     if not one_each:
         return np.where(counts.any(axis=0), counts.argmax(axis=0), NOBODY)
     labels, (matched, chosen) = np.full(counts.shape[1], NOBODY), linear_sum_assignment(-counts)

@@ -31,8 +31,13 @@ class SpikeSource:
             flags[(-self.shown - 1) % every :: every, -1] |= PARTIAL_RESET
         self.shown += count
         rows, starts = np.empty(flags.size * pixels + 1, np.int32), np.zeros(flags.size + 1, np.int32)
-        spikes, scratch = Spikes(rows, starts, flags.ravel()), (np.empty(pixels, np.int32), np.empty(2 * pixels, np.float32))
-        draw_spikes(self.stream, np.require(images, np.uint8, ["C", "W"]), self.chances, block.noise, spikes, *scratch)
+        spikes, scratch = (
+            Spikes(rows, starts, flags.ravel()),
+            (np.empty(pixels, np.int32), np.empty(2 * pixels, np.float32)),
+        )
+        draw_spikes(
+            self.stream, np.require(images, np.uint8, ["C", "W"]), self.chances, block.noise, spikes, *scratch
+        )
         return spikes
 
     def batches(self, images: np.ndarray) -> Iterator[Spikes]:

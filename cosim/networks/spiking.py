@@ -47,7 +47,9 @@ def ideal_tables(block: Spiking) -> Tables:
     neuron[neurons.RISE], neuron[neurons.FALL] = ideal.rise * (1 - state), -ideal.fall * state
     neuron[THRESHOLD] = ideal.threshold, ideal.threshold * ideal.span
     off = np.float32(ideal.off)
-    return Tables(synapse, neuron, np.ones((1, 2), np.float32), np.float32(0), off, off * np.float32(block.detector))
+    return Tables(
+        synapse, neuron, np.ones((1, 2), np.float32), np.float32(0), off, off * np.float32(block.detector)
+    )
 
 
 def first_state(block: Spiking, tables: Tables, rows: int, device: float, seed: int) -> State:
@@ -64,7 +66,9 @@ def empty_log(spikes: Spikes) -> Log:
 class FastNetwork:
     """`wired` is for an array with resistance in its wires, and already holds the state's conductances."""
 
-    def __init__(self, block: Spiking, tables: Tables, state: State, wired: neurons.Wired | None = None) -> None:
+    def __init__(
+        self, block: Spiking, tables: Tables, state: State, wired: neurons.Wired | None = None
+    ) -> None:
         self.block, self.tables, self.firing = block, tables, NOBODY
         count, rows = state.synapses.shape
         blocks = -(-count // WIDTH)
@@ -77,7 +81,9 @@ class FastNetwork:
         charges.flat[:count] = state.charges
         synapses, devices = np.array(state.synapses, np.float32, order="C"), np.array(state.devices, float)
         flat = currents.reshape(-1)[:count]
-        self.model = Model(tables, wired, synapses, drives, devices, thresholds, charges, currents, flat, np.zeros(5))
+        self.model = Model(
+            tables, wired, synapses, drives, devices, thresholds, charges, currents, flat, np.zeros(5)
+        )
 
     @property
     def state(self) -> State:
@@ -86,7 +92,9 @@ class FastNetwork:
 
     def run(self, spikes: Spikes, learning: bool) -> Log:
         log = empty_log(spikes)
-        self.firing = run_compiled(self.model, spikes, log, self.firing, learning, learning and self.block.adapts)
+        self.firing = run_compiled(
+            self.model, spikes, log, self.firing, learning, learning and self.block.adapts
+        )
         if self.firing == UNSOLVED:
             raise SimulatorError(NOT_CONVERGED)
         return log

@@ -64,7 +64,9 @@ def find_window(chip: Chip, label: str, state: State, spikes: Spikes) -> Window:
     flags = spikes.flags[slot : slot + 2].copy()
     flags[1] |= PARTIAL_RESET * bool(chip.block.reset_every)
     reads = network.model.totals[READS_SINCE_DISCHARGE]
-    return Window(label, network.state.of(contenders), reads, some_slots(spikes, slot, slot + 2)._replace(flags=flags))
+    return Window(
+        label, network.state.of(contenders), reads, some_slots(spikes, slot, slot + 2)._replace(flags=flags)
+    )
 
 
 def replay(chip: Chip, window: Window) -> Comparison:

@@ -30,7 +30,9 @@ class Chip:
     def first_state(self, seed: int) -> State:
         device = 0.0
         if self.calibration:
-            device = float(states_at(self.calibration.neuron.conductances, self.block.hardware[1].device.g_min))
+            device = float(
+                states_at(self.calibration.neuron.conductances, self.block.hardware[1].device.g_min)
+            )
         return first_state(self.block, self.tables, self.rows, device, seed)
 
     def weights(self, state: State) -> np.ndarray:

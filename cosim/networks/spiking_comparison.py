@@ -67,7 +67,9 @@ def comparison_measures(comparisons: Sequence[Comparison]) -> dict[str, float]:
         "fire_time_error": float(np.abs(errors).max(initial=0)),
         "wrong_winners": sum(each.wrong_winners for each in comparisons),
         "conductance_error": max(each.conductance_error for each in comparisons),
-        "window_energy_error": max(abs(each.modelled.joules / each.measured.joules - 1) for each in comparisons),
+        "window_energy_error": max(
+            abs(each.modelled.joules / each.measured.joules - 1) for each in comparisons
+        ),
         "compared_fires": len(errors),
     }
 
@@ -117,7 +119,10 @@ class Twins:
 
     def run(self, spikes: Spikes, learning: bool) -> Log:
         logs, calibration = [], self.spice.calibration
-        volts, homeostatic = calibration.coulombs / self.chip.block.hardware[1].capacitance, self.chip.block.adapts
+        volts, homeostatic = (
+            calibration.coulombs / self.chip.block.hardware[1].capacitance,
+            self.chip.block.adapts,
+        )
         for slot in range(len(spikes.flags)):
             one = some_slots(spikes, slot, slot + 1)
             held = holds(int(one.flags[0]), learning and homeostatic)
@@ -125,9 +130,15 @@ class Twins:
             begun, ended = self.sides[0].note(log, state := self.fast.state, held)
             self.standing += self.chip.standing_joules(state.devices, 1)
             before = self.charges * (not held)
-            reached = before + (state.charges - before) * (log.crossings[0] if log.winners[0] != NOBODY else 1)
+            reached = before + (state.charges - before) * (
+                log.crossings[0] if log.winners[0] != NOBODY else 1
+            )
             self.charges = state.charges * (log.winners[0] == NOBODY)
-            corners = (begun, self.charges if ended == begun else before), (ended, reached), (ended, self.charges)
+            corners = (
+                (begun, self.charges if ended == begun else before),
+                (ended, reached),
+                (ended, self.charges),
+            )
             self.membranes += [np.r_[time, charges * volts] for time, charges in corners]
             logs.append(self.spice.run(one, learning))
             self.sides[1].note(logs[-1], self.spice.state, held)
@@ -139,14 +150,22 @@ class Twins:
         modelled = self.sides[0].course(sum(chip.joules(self.fast.model.totals, self.standing).values()))
         measured = self.sides[1].course(controller.joules([chip.block.slot, controller.transient.now])[0])
         misses = zip(self.spice.lumping.cells, (modelled.weights[-1] - measured.weights[-1]).T, strict=True)
-        synapses = max(np.abs(means(*column)).max() for column in misses) / (1 - crossbar.device.g_min / crossbar.device.g_max)
-        devices = np.abs(modelled.devices[-1] - measured.devices[-1]).max() / (neuron.device.g_max - neuron.device.g_min)
+        synapses = max(np.abs(means(*column)).max() for column in misses) / (
+            1 - crossbar.device.g_min / crossbar.device.g_max
+        )
+        devices = np.abs(modelled.devices[-1] - measured.devices[-1]).max() / (
+            neuron.device.g_max - neuron.device.g_min
+        )
         waves, deck = controller.transient.waves, controller.transient.recording
-        return Comparison(label, modelled, measured, max(synapses, devices), np.array(self.membranes), waves, deck)
+        return Comparison(
+            label, modelled, measured, max(synapses, devices), np.array(self.membranes), waves, deck
+        )
 
 
 @contextmanager
-def twins(chip: Chip, state: State, slots: int, lumping: Lumping | None = None, reads: float = 0) -> Iterator[Twins]:
+def twins(
+    chip: Chip, state: State, slots: int, lumping: Lumping | None = None, reads: float = 0
+) -> Iterator[Twins]:
     assert chip.calibration
     with spice_network(chip.calibration, state, slots, lumping) as spice:
         yield Twins(chip, state, spice, reads)

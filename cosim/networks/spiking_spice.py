@@ -31,7 +31,7 @@ class Lumping:
 
     @classmethod
     def of(cls, state: State, raster: np.ndarray, wired: bool) -> "Lumping":
-        """Rows with the same raster[slot, row] share a line. Without wires, their cells of like state merge."""
+        """Rows with the same raster[slot, row] share a line. Without wires, like cells on it merge."""
         words = np.unique(raster.T, axis=0, return_inverse=True)[1]
         keys = words * (STATE_BINS + 1) + np.rint(state.synapses * STATE_BINS)
         merged = [np.unique(column, return_inverse=True)[1] for column in keys]
@@ -52,7 +52,9 @@ def circuit_of(calibration: SpikingCalibration, state: State, lumping: Lumping) 
     off = states_at(calibration.tables.synapse[CONDUCTANCE], crossbar.device.g_min / crossbar.device.g_max)
     detector_cells = np.arange(rows) if crossbar.wire else lumping.words
     detector = lumping.column(detector_cells, np.full(rows, synapse.in_model_units(off)))
-    return SpikingCircuit(calibration.block, list(calibration.neuron.in_model_units(state.devices)), columns, detector)
+    return SpikingCircuit(
+        calibration.block, list(calibration.neuron.in_model_units(state.devices)), columns, detector
+    )
 
 
 class SpiceNetwork:
@@ -73,8 +75,12 @@ class SpiceNetwork:
         def values(probes: Sequence[str]) -> np.ndarray:
             return np.array([now[probe] for probe in probes])
 
-        synapses = np.array([values(circuit.synapse_probes(j))[cells] for j, cells in enumerate(self.lumping.cells)])
-        charges = values(circuit.each("v(xneuron{}.membrane)")) * circuit.neuron.capacitance / calibration.coulombs
+        synapses = np.array(
+            [values(circuit.synapse_probes(j))[cells] for j, cells in enumerate(self.lumping.cells)]
+        )
+        charges = (
+            values(circuit.each("v(xneuron{}.membrane)")) * circuit.neuron.capacitance / calibration.coulombs
+        )
         devices = calibration.neuron.scaled(values(circuit.device_probes))
         return State(calibration.synapse.scaled(synapses), devices, charges)
 
@@ -93,14 +99,18 @@ class SpiceNetwork:
         controller, early = self.controller, self._early
         controller.next_slot()
         held, self._early = held or bool(early), None
-        detected = controller.open_slot(self._word_lines(rows), held, adapting) / self.calibration.reads.amperes
+        detected = (
+            controller.open_slot(self._word_lines(rows), held, adapting) / self.calibration.reads.amperes
+        )
         fire = controller.read(enabled=not held and detected > self.calibration.tables.reference)
         winner, seconds = fire or (early[0] if early else NOBODY, 0)
         return winner, seconds / self.crossbar.read_time, detected
 
     def program(self, neuron: int, rows: np.ndarray, pulse: int) -> None:
         if len(rows):
-            self.controller.write(neuron, self._word_lines(rows), self.crossbar.pulses["set" if pulse == SET else "reset"])
+            self.controller.write(
+                neuron, self._word_lines(rows), self.crossbar.pulses["set" if pulse == SET else "reset"]
+            )
 
     def weaken(self) -> None:
         assert self.block.partial_reset

@@ -25,7 +25,10 @@ class SpikingReport(Report[SpikingResult]):
 
     def document(self) -> dict[str, Any]:
         result, block = self.result, self.result.experiment
-        document = super().document() | {"fidelity": block.fidelity, "dataset": block.dataset and str(block.dataset)}
+        document = super().document() | {
+            "fidelity": block.fidelity,
+            "dataset": block.dataset and str(block.dataset),
+        }
         if calibration := result.chip.calibration:
             document |= {
                 "calibration": calibration_document(calibration.reads),
@@ -37,7 +40,8 @@ class SpikingReport(Report[SpikingResult]):
     def summary(self) -> Iterator[RenderableType]:
         block, network = self.result.experiment, self.result.chip.block
         images = f"{block.images} images of {block.dataset}" if block.images else block.dataset or "a pattern"
-        yield Text(f"{network.name} ({self.result.chip.rows}-{network.neurons}) on {images}, {block.fidelity}, seed {block.seed}")
+        sizes = f"{self.result.chip.rows}-{network.neurons}"
+        yield Text(f"{network.name} ({sizes}) on {images}, {block.fidelity}, seed {block.seed}")
         if self.result.task.few:
             yield Text("Accuracy is on the images that were learned, not on unseen ones.")
         yield from super().summary()
@@ -45,21 +49,34 @@ class SpikingReport(Report[SpikingResult]):
     def plots(self) -> Iterator[Plot]:
         result, name, slot = self.result, self.result.experiment.name, self.result.chip.block.slot
         learning = {
-            "inputs": (plots.input_plot, "The first spikes, and the detector's current for the first images."),
+            "inputs": (
+                plots.input_plot,
+                "The first spikes, and the detector's current for the first images.",
+            ),
             "weights": (plots.weights_plot, "Each neuron's synapses after training, as an image."),
             "history": (plots.history_plot, "Thresholds and synapses along the run. Bold lines are means."),
         }
         if len(result.task.names) > 1:
             learning["confusion"] = plots.confusion_plot, "The answers to each label's images."
         if result.intrusion:
-            learning["intruders"] = plots.intruder_plot, "Fires among intruders, and the chance of a false one."
-        yield from (Plot(stem, partial(draw, result), caption, "learning") for stem, (draw, caption) in learning.items())
+            learning["intruders"] = (
+                plots.intruder_plot,
+                "Fires among intruders, and the chance of a false one.",
+            )
+        yield from (
+            Plot(stem, partial(draw, result), caption, "learning")
+            for stem, (draw, caption) in learning.items()
+        )
         if result.experiment.fidelity == "spice":
             draw = partial(circuit.whole_run_plot, name, result.comparisons[0], slot)
-            yield Plot("cosimulation", draw, "The transient, and the fast model under the same spikes.", "waveforms")
+            yield Plot(
+                "cosimulation", draw, "The transient, and the fast model under the same spikes.", "waveforms"
+            )
         elif result.comparisons:
             draw = partial(circuit.windows_plot, name, result.comparisons, slot)
-            yield Plot("fire_audit", draw, "The membranes and thresholds of the neurons nearest to firing.", "audit")
+            yield Plot(
+                "fire_audit", draw, "The membranes and thresholds of the neurons nearest to firing.", "audit"
+            )
         yield from audit_plots(name, result.audit)
         if calibration := result.chip.calibration:
             yield Plot("tables", partial(circuit.tables_plot, calibration), "What the kernels know.", "model")
@@ -67,7 +84,10 @@ class SpikingReport(Report[SpikingResult]):
     def tables(self) -> dict[str, Data]:
         result, names = self.result, self.result.task.names
         answers = [*names, "none"]
-        counts = [(names[shown], answers[answer], count) for (shown, answer), count in np.ndenumerate(result.score.counts)]
+        counts = [
+            (names[shown], answers[answer], count)
+            for (shown, answer), count in np.ndenumerate(result.score.counts)
+        ]
         neurons = {
             "neuron": range(len(result.score.labels)),
             "label": [names[label] if label >= 0 else None for label in result.score.labels],

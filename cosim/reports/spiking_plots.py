@@ -56,7 +56,11 @@ def input_plot(result: "SpikingResult") -> Figure:
     figure, (spikes, detector) = panels(f"{result.experiment.name}: spikes and the detector", 2)
     slots, rows = np.nonzero(result.raster)
     chip, size = result.chip, 4 if result.chip.rows <= 64 else 0.7
-    unit, scale = ("A", abs(chip.calibration.reads.amperes)) if chip.calibration else ("", 1 / chip.tables.detector_cell)
+    unit, scale = (
+        ("A", abs(chip.calibration.reads.amperes))
+        if chip.calibration
+        else ("", 1 / chip.tables.detector_cell)
+    )
     for kind, name in enumerate(("pattern", "noise")):
         here, currents = slots % 2 == kind, result.detected[..., kind] * scale
         spikes.plot(slots[here] * chip.block.slot, rows[here], "|", markersize=size, rasterized=True)
@@ -78,8 +82,12 @@ def history_plot(result: "SpikingResult") -> Figure:
     labels = result.score.labels[: len(snapshots[0].synapses)]
     neurons = sorted(np.flatnonzero(labels >= 0), key=labels.__getitem__)[:MOST_HISTORIES]
     curves = len(result.curve) > 1
-    figure, (thresholds, *axes) = panels(f"{result.experiment.name}: along the run", 1 + curves + len(neurons))
-    thresholds.plot(steps, chip.thresholds(np.array([each.devices[:MOST_LINES] for each in snapshots])), linewidth=1)
+    figure, (thresholds, *axes) = panels(
+        f"{result.experiment.name}: along the run", 1 + curves + len(neurons)
+    )
+    thresholds.plot(
+        steps, chip.thresholds(np.array([each.devices[:MOST_LINES] for each in snapshots])), linewidth=1
+    )
     thresholds.set(title="Thresholds", ylabel="Spikes through g_max", ylim=0)
     if curves:
         axes[-1].plot(*result.curve.T, "o-", markersize=3)
@@ -90,7 +98,13 @@ def history_plot(result: "SpikingResult") -> Figure:
         lit = result.task.training.images[labels[neuron]] > chip.block.on_above
         for name, pixels, colour in (("pattern", lit, "C3"), ("background", ~lit, "C0")):
             if (courses := weights[:, pixels, neuron]).size:
-                plot.plot(steps, courses[:, :: courses.shape[1] // MOST_LINES + 1], color=colour, alpha=0.1, linewidth=0.7)
+                plot.plot(
+                    steps,
+                    courses[:, :: courses.shape[1] // MOST_LINES + 1],
+                    color=colour,
+                    alpha=0.1,
+                    linewidth=0.7,
+                )
                 plot.plot(steps, courses.mean(axis=1), color=colour, linewidth=2.5, label=name)
         plot.set(title=f"Synapses of neuron {neuron}, which answers to {result.task.names[labels[neuron]]}")
         plot.legend(fontsize="small", loc="center right")
@@ -120,7 +134,9 @@ def intruder_plot(result: "SpikingResult") -> Figure:
 
     chip, grid = result.chip, result.contour
     if chip.calibration:
-        x = np.interp(grid.devices, np.linspace(0, 1, len(siemens := chip.calibration.neuron.conductances)), siemens)
+        x = np.interp(
+            grid.devices, np.linspace(0, 1, len(siemens := chip.calibration.neuron.conductances)), siemens
+        )
         label_axis(contour.xaxis, "Conductance of every neuron's device", "S")
     else:
         x = grid.devices

@@ -36,7 +36,9 @@ class SteeredTransient:
         self._ask(("steer", self._deck.analysis, list(self._levels), names, first), load=True)
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
         if error:
             self._worker.close()
         else:
@@ -57,10 +59,10 @@ class SteeredTransient:
         return float(self._stretches[-1][-1, self._column[probe.lower()]])
 
     def run(self, levels: Mapping[str, float], edge: float, end: float, watch: Sequence[str] = ()) -> None:
-        """Moves these sources in `edge` seconds. Goes on to the time `end`, or until a watched probe is above 0."""
+        """Moves these sources in `edge` seconds. Runs to the time `end`, or a watched probe's passing 0."""
         held = list(self._levels.values())
         self._levels |= {name.lower(): float(volts) for name, volts in levels.items()}
-        targets, reached = list(self._levels.values()), self.now + edge
+        targets, reached = list(self._levels.values()), float(self.now + edge)
         if targets != held:
             self._corners += [(self.now, held)] * (self.now > self._corners[-1][0])
             self._corners += [(reached, targets)] * (reached > self._corners[-1][0])
@@ -71,7 +73,9 @@ class SteeredTransient:
     def waves(self) -> Solution:
         """Every point so far."""
         points = np.concatenate(self._stretches)
-        return Solution({name: points[:, at] for name, at in self._column.items()}, points[:, 0], 0, np.zeros(0))
+        return Solution(
+            {name: points[:, at] for name, at in self._column.items()}, points[:, 0], 0, np.zeros(0)
+        )
 
     @property
     def recording(self) -> Deck:
@@ -88,7 +92,9 @@ class SteeredTransient:
                 self._worker.load(self._with(["external"] * len(self._levels)), self._limit)
             points = self._worker.ask(request, self._limit)
             if points is None:
-                raise Failure(f"found no solution beyond {self.now:g} s" if self._stretches else "found no start")
+                raise Failure(
+                    f"found no solution beyond {self.now:g} s" if self._stretches else "found no start"
+                )
             require_finite(self._deck.probes, np.isfinite(points[:, 1:]).all(axis=0))
         except BaseException as error:
             complaints = self._worker.complaints()
