@@ -1,9 +1,10 @@
 """A co-simulator for memristive neural hardware, calibrated and audited in ngspice."""
 
 from cosim.api.arrays import calibrate, netlist, read, read_result
+from cosim.api.building import block, build, change, part, write
 from cosim.api.designs import check, example, load, select
 from cosim.api.fits import fit
-from cosim.api.runs import run, save
+from cosim.api.runs import run, run_all, save
 from cosim.errors import AuditError, CosimError, InputError, SimulatorError
 
 __all__ = [
@@ -11,15 +12,21 @@ __all__ = [
     "CosimError",
     "InputError",
     "SimulatorError",
+    "block",
+    "build",
     "calibrate",
+    "change",
     "check",
     "example",
     "fit",
     "load",
     "netlist",
+    "part",
     "read",
     "read_result",
     "run",
+    "run_all",
     "save",
     "select",
+    "write",
 ]

@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from typer import Argument, Exit, Option, Typer
 
 import cosim
 from cosim.api.arrays import require_passed
+from cosim.api.runs import carry_out, planned
 from cosim.cli.options import (
     CONDUCTANCES,
     INPUTS,
@@ -23,9 +25,10 @@ from cosim.cli.options import (
     Settings,
 )
 from cosim.cli.progress import shown_progress
+from cosim.errors import CosimError
 from cosim.files import check_writable
 from cosim.locations import studies
-from cosim.session import Session
+from cosim.session import Session, silent
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -69,34 +72,33 @@ def run(
     out: Results = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    junit: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the checks as JUnit XML.", readable=False)
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Run the named experiments, or all of them."""
-    design, experiments = cosim.select(
-        cosim.load(file, settings or ()), names or (), fidelity=fidelity, seed=seed
-    )
-    out = _results_folder(file, out)
-    from cosim.experiments.run import run_experiment
-    from cosim.reports.kinds import report_of
-    from cosim.reports.terminal import show_result
+    """Run the named experiments, or all of them, and write their report."""
+    try:
+        review = planned(cosim.load(file, settings or ()), names or (), fidelity, seed)
+        session = Session.of(jobs, silent, _results_folder(file, out), scheduler)
+    except CosimError as error:
+        if junit:
+            from cosim.reports.junit import write_junit_error
 
-    documents, status = {}, 0
-    for experiment in experiments:
-        with shown_progress() as progress:
-            result = run_experiment(design, experiment, Session.of(jobs, progress, out, scheduler))
-        report = report_of(result)
-        if not as_json:
-            show_result(report)
-        folder = cosim.save(design, result, out)
-        print(f"Saved in {folder}\n", file=sys.stderr if as_json else sys.stdout)
-        documents[experiment.name] = report.document() | {"folder": str(folder)}
-        status = max(status, result.exit_status)
-    if as_json:
-        _print_json({"passed": not status, "experiments": documents})
-    elif len(documents) > 1:
-        failed = [name for name, document in documents.items() if not document["passed"]]
-        print(f"FAILED: {', '.join(failed)}" if failed else f"All {len(documents)} experiments passed.")
-    raise Exit(status)
+            write_junit_error(junit, file, str(error))
+        raise
+    from cosim.cli.running import announce, conclude
+
+    try:
+        carry_out(review, session, junit, shown_progress, partial(announce, as_json))
+    except KeyboardInterrupt as stop:
+        print(str(stop) or "Interrupted.", file=sys.stderr)
+        conclude(as_json, review)
+        raise Exit(130) from None
+    conclude(as_json, review)
+    if as_json and review.has_news:
+        _print_json(review.document())
+    raise Exit(review.exit_status)
 
 
 @app.command()
@@ -145,16 +147,16 @@ def calibrate(
     """Calibrate, and show each fast model against ngspice."""
     design, out = cosim.load(file, settings or ()), _results_folder(file, out)
     from cosim.reports.saving import contents_of
-    from cosim.reports.terminal import show_calibration
+    from cosim.reports.terminal import show
 
     with shown_progress() as progress:
         calibrations = cosim.calibrate(design, names or (), jobs=jobs, progress=progress)
     documents = {}
     for name, calibration in calibrations.items():
-        folder = cosim.save(design, calibration, out)
-        documents[name] = contents_of(calibration).document | {"folder": str(folder)}
+        folder, contents = cosim.save(design, calibration, out), contents_of(calibration)
+        documents[name] = contents.document | {"folder": str(folder)}
         if not as_json:
-            show_calibration(calibration)
+            show(contents.summary)
             print(f"Saved in {folder}\n")
     if as_json:
         _print_json({"calibrations": documents})

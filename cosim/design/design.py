@@ -1,9 +1,9 @@
 """A whole design: its blocks, by name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cosim.design.block import Block
 from cosim.design.experiment import Experiment
@@ -22,6 +22,24 @@ class Design:
 
     def __hash__(self) -> int:
         return hash(frozenset(self.blocks.values()))
+
+    def __repr__(self) -> str:
+        return f"<Design {self.path.name}: {', '.join(block.title for block in self.blocks.values())}>"
+
+    def __getitem__(self, name: str) -> Any:
+        """A block, whose keys are attributes in SI units."""
+        return self.get(name, Block)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.blocks
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.blocks)
+
+    @property
+    def has_file(self) -> bool:
+        """One that was built in Python has none, and its `path` is only a name."""
+        return self.path.is_absolute()
 
     @property
     def experiments(self) -> tuple[Experiment, ...]:

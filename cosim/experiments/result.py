@@ -1,13 +1,15 @@
 """What every experiment returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from cosim.design import Check, Experiment
+from cosim.design import Check, Design, Experiment
 
 if TYPE_CHECKING:
     from cosim.calibration.audit import Audit
+    from cosim.reports.exhibits import Data, Plot
+    from cosim.reports.views import View
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Result:
     experiment: Experiment
     measures: Mapping[str, float]
     audit: "Audit | None" = None
+    design: Design | None = field(default=None, compare=False, repr=False)  # that the interface ran it in
 
     @property
     def audit_verdicts(self) -> list[Verdict]:
@@ -51,3 +54,27 @@ class Result:
     @property
     def exit_status(self) -> int:
         return 0 if self.passed else 1
+
+    @property
+    def tables(self) -> "dict[str, Data]":
+        """Tidy tables by name, as they are saved in CSV files."""
+        return self._view().tables()
+
+    @property
+    def plots(self) -> "dict[str, Plot]":
+        """By name. A notebook shows one as it is, and `draw()` gives its Matplotlib figure."""
+        return self._view().plots()
+
+    def __str__(self) -> str:
+        return self._view().text()
+
+    def _repr_html_(self) -> str:
+        return self._view().html()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _view(self) -> "View":
+        from cosim.reports.views import View  # The one import against the flow of data.
+
+        return View(self)

@@ -1,5 +1,6 @@
 """The design language: text in, `Design` out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,16 @@ from cosim.language.settings import Settings, read_settings
 from cosim.language.validation import validate_points
 from cosim.language.writer import write_design
 
-__all__ = ["Settings", "format_quantity", "load", "validate_points", "with_settings", "write_design"]
+__all__ = [
+    "Settings",
+    "build",
+    "change",
+    "format_quantity",
+    "load",
+    "validate_points",
+    "with_settings",
+    "write_design",
+]
 
 
 def load(path: str | PathLike[str], set: Settings = ()) -> Design:
@@ -21,8 +31,23 @@ def load(path: str | PathLike[str], set: Settings = ()) -> Design:
     `set` holds strings such as "array.wire=2 ohm", or maps "array.wire" to such text, to a number in SI units
     or to a list.
     """
-    source = Source(Path(path).absolute(), read_statements(Path(path)), read_settings(set))
-    design = elaborate(source)
+    return _validated(Source(Path(path).absolute(), read_statements(Path(path)), read_settings(set)))
+
+
+def build(pieces: Sequence[object]) -> Design:
+    """From a design, if one comes first, and from text and declarations."""
+    from cosim.language.composing import composed
+
+    return _validated(composed(pieces))
+
+
+def change(design: Design, set: Settings) -> Design:
+    """Like `with_settings`, but as strict as `load`."""
+    return _validated(_with(design, set), design)
+
+
+def _validated(source: Source, previous: Design | None = None) -> Design:
+    design = elaborate(source, previous)
     try:
         validate_points(design)
     except InputError:
@@ -42,5 +67,9 @@ def _is_valid(source: Source, previous: Design) -> bool:
 
 def with_settings(design: Design, set: Settings) -> Design:
     """The design with more settings on top of those it was loaded with. Its text is not read again."""
+    return elaborate(_with(design, set), design)
+
+
+def _with(design: Design, set: Settings) -> Source:
     source = source_of(design)
-    return elaborate(replace(source, settings=source.settings + read_settings(set)), design)
+    return replace(source, settings=source.settings + read_settings(set))

@@ -46,6 +46,14 @@ class Sheet:
         parts = place(point.condition, self.moving), f"trial {point.trial + 1}" * numbered
         return ", ".join(filter(None, parts))
 
+    def worst_place(self, row: Row) -> str:
+        return self.where(row.point, not row.check.statistic) if row.point else ""
+
+    @property
+    def size(self) -> str:
+        conditions, trials = len(self.result.datasheet.grid), self.result.experiment.trials
+        return f"{counted(conditions, 'condition')} x {counted(trials, 'trial')}"
+
     def parts(self) -> Iterator[RenderableType]:
         yield Text("\n".join(self._heading()))
         clauses = dict.fromkeys(_limit_and_clause(row.check)[1] for row in self.result.rows)
@@ -60,10 +68,9 @@ class Sheet:
             yield from ("", Text("\n".join(notes)))
 
     def _heading(self) -> Iterator[str]:
-        sweep, conditions = self.result.experiment, len(self.result.datasheet.grid)
-        size = f"{counted(conditions, 'condition')} x {counted(sweep.trials, 'trial')}"
+        sweep = self.result.experiment
         seconds = format_quantity(self.result.measures["sweep_seconds"], "s", 3)
-        yield f"{', '.join(member.name for member in sweep.of)}: {size}, in {seconds}"
+        yield f"{', '.join(member.name for member in sweep.of)}: {self.size}, in {seconds}"
         for axis in sweep.axes:
             for target, values in zip(axis.targets, zip(*axis.rows, strict=True), strict=True):
                 labels = [value.label for value in values]
@@ -86,7 +93,7 @@ class Sheet:
             for row in group:
                 name = f"  {plain_subject(row.check)}" if headed else row.check.subject
                 limit, clause = _limit_and_clause(row.check)
-                at = self.where(row.point, not row.check.statistic) if row.point else ""
+                at = self.worst_place(row)
                 share = "" if row.share is None else format_quantity(row.share, "%")
                 cells = name, f"{limit} {marks.get(clause, '')}".strip(), _worst(row), at, *[share] * shares
                 rows.add_row(*map(Text, cells), verdict_text(row.passed))

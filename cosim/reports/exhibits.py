@@ -69,6 +69,23 @@ class Data(Mapping[str, np.ndarray]):
     def __len__(self) -> int:
         return len(self.header)
 
+    def records(self) -> list[dict[str, object]]:
+        return [dict(zip(self.header, row, strict=True)) for row in self.rows]
+
+    def to_pandas(self) -> Any:
+        """Needs pandas, which cosim does not install."""
+        import pandas
+
+        return pandas.DataFrame(dict(self))
+
+    def __repr__(self) -> str:
+        return f"<Data: {len(self.rows):,} rows of {', '.join(self.header)}>"
+
+    def _repr_html_(self) -> str:
+        from cosim.reports.page import inline_data
+
+        return inline_data(self)
+
     def csv(self) -> str:
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
         writer.writerows(map(_cell, row) for row in chain([self.header], self.rows))

@@ -88,7 +88,7 @@ def overlays(sheet: Sheet) -> Iterator[LearningCurves | BenchCurves]:
         for title, lines in _groups(sheet, column):
             if count := max(len(runs[0].panels) for _, runs in lines):
                 yield from (BenchCurves(title, lines, index) for index in range(count))
-            else:
+            elif any(run.curve is not None and len(run.curve) > 1 for _, runs in lines for run in runs):
                 yield LearningCurves(title, lines, limits)
 
 

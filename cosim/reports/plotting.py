@@ -12,7 +12,8 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, NullFormatter
 
 from cosim.design.units import UNITS
 
-PANEL_INCHES = (5.2, 3.6)
+PANEL_INCHES = (5.2, 3.3)
+WIDEST_INCHES = 12.5  # so that its text can be read on a printed page
 DOTS_PER_INCH = 110
 NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
@@ -21,7 +22,8 @@ def panels(title: str, count: int, columns: int = 2) -> tuple[Figure, list[Any]]
     """A figure with `count` axes, in rows of up to `columns`."""
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = Figure((PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows + 0.3), layout="constrained")
+    width = min(PANEL_INCHES[0] * columns, WIDEST_INCHES)
+    figure = Figure((width, PANEL_INCHES[1] * rows + 0.3), layout="constrained")
     figure.suptitle(title, fontweight="bold")
     axes = [figure.add_subplot(rows, columns, at + 1) for at in range(count)]
     for each in axes:

@@ -12,17 +12,22 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cosim.design import format_quantity
+from cosim.design import Experiment, format_quantity
+from cosim.design.block import Block
+from cosim.design.links import links
 from cosim.experiments.result import Result
 from cosim.reports.exhibits import Data, Plot
+from cosim.reports.findings import Finding, audit_table, checks_table, measures_table
 
 Files = dict[str, bytes | str]
 Kind = TypeVar("Kind", bound=Result)
 
 
+VERDICTS = {True: ("pass", "green"), False: ("FAIL", "bold red"), None: ("skipped", "yellow")}
+
+
 def verdict_text(passed: bool | None) -> Text:
-    words = {True: ("pass", "green"), False: ("FAIL", "bold red"), None: ("skipped", "yellow")}
-    return Text(*words[passed])
+    return Text(*VERDICTS[passed])
 
 
 def shown_value(value: float, unit: str) -> str:
@@ -86,6 +91,35 @@ class Report(Generic[Kind]):
             if value is not None and not verdicts and not (math.isnan(value) and self.hides_nan):
                 rows.add_row(name, shown)
         yield rows
+
+    def headline(self) -> str:
+        """What the experiment is, in a few words."""
+        block = self.result.experiment
+        subjects = [
+            part.name for key, part in links(block) if key in ("of", "network") and isinstance(part, Block)
+        ]
+        test = getattr(getattr(block, "test", None), "keyword", None)
+        details = [str(getattr(block, key)) for key in ("dataset", "fidelity") if hasattr(block, key)]
+        return ", ".join([f"{block.keyword} {', '.join(subjects)}" + f" by {test}" * bool(test), *details])
+
+    def findings(self) -> list[Finding]:
+        units = {name: measure.unit for name, measure in self.result.experiment.measures().items()}
+        # A search does not declare its audit's errors.
+        return [Finding(each, units.get(each.check.measure, "%")) for each in self.result.checks]
+
+    def faults(self) -> list[str]:
+        """Why any part of it gave no result."""
+        return []
+
+    def subjects(self) -> list[Experiment]:
+        """The experiment, and any variants of its members that rest on other blocks or files."""
+        return [self.result.experiment]
+
+    def all_tables(self) -> dict[str, Data]:
+        tables = {"measures": measures_table(self.result), "checks": checks_table(self.findings())}
+        if self.result.audit and (reads := self.document().get("audit", {}).get("reads")):
+            tables["audit"] = audit_table(reads)
+        return tables | self.tables()
 
     def plots(self) -> Iterator[Plot]:
         """Each is saved as PNG and SVG, and shown in the page and in notebooks."""

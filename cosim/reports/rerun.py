@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rich.cells import cell_len, chop_cells
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from cosim.design import Design
 from cosim.design.sweep import Condition
 from cosim.experiments.datasheet import Row
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
 from cosim.experiments.trials import margin
+from cosim.language.settings import covers
 from cosim.language.variants import Variants
 from cosim.reports.points import counted, plain_subject
 
@@ -68,12 +70,48 @@ class Command:
         yield line
 
 
-def rerun_command(variants: Variants, condition: Condition, names: Sequence[str], seed: int) -> Command:
-    path, here = variants.design.path, Path.cwd()
+@dataclass(frozen=True)
+class Rerun:
+    label: str
+    command: Command
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Reruns:
+    kind = "reruns"
+
+    title: str
+    points: Sequence[Rerun]
+    notes: Sequence[str] = ()
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield from ("", Text(self.title, "bold")) if self.points else ()
+        for point in self.points:
+            yield from (
+                Comment(text, style) for text, style in ((point.label, "dim"), (point.error, "red")) if text
+            )
+            yield point.command
+        yield from map(Text, self.notes)
+
+
+def run_command(
+    design: Design, names: Sequence[str], settings: Sequence[str], *more: Sequence[str]
+) -> Command:
+    path, here = design.path, Path.cwd()
     shown = str(path.relative_to(here) if path.is_relative_to(here) else path)
-    design = f"./{shown}" if shown.startswith("-") else shown
-    settings = (("--set", text) for text in variants.arguments(condition))
-    return Command([("cosim", "run"), (design,), names, *settings, ("--seed", str(seed))])
+    file = f"./{shown}" if shown.startswith("-") else shown
+    return Command([("cosim", "run"), (file,), names, *(("--set", text) for text in settings), *more])
+
+
+def rerun_command(variants: Variants, condition: Condition, names: Sequence[str], seed: int) -> Command:
+    """That of a design from Python is for its saved file, which has the user's settings in it."""
+    settings = variants.arguments(condition)
+    if not variants.design.has_file:
+        settings = [
+            text for text in settings if any(covers(key, text.partition("=")[0]) for key in condition)
+        ]
+    return run_command(variants.design, names, settings, ("--seed", str(seed)))
 
 
 def point_command(result: SweepResult, point: Point, column: int) -> Command:
@@ -82,7 +120,7 @@ def point_command(result: SweepResult, point: Point, column: int) -> Command:
     )
 
 
-def listed_commands(result: SweepResult, where: Callable[[Point], str]) -> Iterator[RenderableType]:
+def listed_commands(result: SweepResult, where: Callable[[Point], str]) -> Reruns:
     """For the points that fail, worst first, then the closest passes. Each run is shown once."""
     rows = sorted(result.rows, key=_room)
     worst = {id(row.point.runs[row.column]): (row.point, row.column) for row in rows if row.point}
@@ -93,19 +131,19 @@ def listed_commands(result: SweepResult, where: Callable[[Point], str]) -> Itera
     more = [key for key in failing if key not in listed]
     listed |= {key: failing[key] for key in more[:MOST_LISTED]}
     listed = {key: run for key, run in listed.items() if key in failing or key in missed} | listed
-    if listed:
-        yield from ("", Text("To rerun a point (cosim netlist takes the same options):", "bold"))
+    reruns = []
     for point, column in listed.values():
         error = point.runs[column].error
         reasons = "no result" if error else _reasons(result, point, column)
-        yield Comment(f"{where(point) or point.members[column].name}: {reasons}", "dim")
-        if error:
-            yield Comment(str(error), "red")
-        yield point_command(result, point, column)
-    if hidden:
-        yield Text("results.json has the command for every other worst point.")
+        label = f"{where(point) or point.members[column].name}: {reasons}"
+        reruns.append(Rerun(label, point_command(result, point, column), str(error or "")))
+    notes = ["results.json has the command for every other worst point."] * bool(hidden)
     if more[MOST_LISTED:]:
-        yield Text(f"points.csv has the commands of {counted(len(more) - MOST_LISTED, 'more failing run')}.")
+        notes.append(
+            f"points.csv has the commands of {counted(len(more) - MOST_LISTED, 'more failing run')}."
+        )
+    place = "" if result.variants.design.has_file else ", in the folder of its results"
+    return Reruns(f"To rerun a point{place} (cosim netlist takes the same options):", reruns, notes)
 
 
 def _room(row: Row) -> float:

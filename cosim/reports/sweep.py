@@ -6,16 +6,22 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from cosim.design import Experiment
+from cosim.design.values import Value
 from cosim.experiments.datasheet import Row
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
 from cosim.reports.datasheet import Sheet
 from cosim.reports.exhibits import Data, Plot
+from cosim.reports.findings import Finding
+from cosim.reports.points import counted, shown
 from cosim.reports.report import Files, Report, json_measures
 from cosim.reports.rerun import listed_commands, point_command
 from cosim.reports.sweep_plots import sweep_plots
 
 MOST_DECKS = 20
+MOST_FAULTS = 3
+MOST_VARIANTS = 100
 
 
 class SweepReport(Report[SweepResult]):
@@ -32,7 +38,33 @@ class SweepReport(Report[SweepResult]):
 
     def summary(self) -> Iterator[RenderableType]:
         yield from self.sheet.parts()
-        yield from listed_commands(self.result, self.sheet.where)
+        yield listed_commands(self.result, self.sheet.where)
+
+    def headline(self) -> str:
+        sweep = self.result.experiment
+        members = sweep.of[0].name if len(sweep.of) == 1 else counted(len(sweep.of), "experiment")
+        return f"sweep {members}, {self.sheet.size}"
+
+    def findings(self) -> list[Finding]:
+        return [Finding(row, row.unit, self.sheet.worst_place(row), _note(row)) for row in self.result.rows]
+
+    def faults(self) -> list[str]:
+        failed = [point for point in self.result.points if point.failed]
+        errors = (
+            (point, next(run.error for run in point.runs if run.error)) for point in failed[:MOST_FAULTS]
+        )
+        count = f"{len(failed):,} of {counted(len(self.result.points), 'point')} gave no result."
+        listed = [f"At {self.sheet.where(point) or 'its only point'}: {error}" for point, error in errors]
+        return ["\n".join([count, *listed])] if failed else []
+
+    def subjects(self) -> list[Experiment]:
+        """A number cannot bring in another model or file, but a word can."""
+        firsts: dict[tuple[str, Value], Point] = {}
+        for point, *_ in self.result.datasheet.grid:
+            for target, value in point.condition.items():
+                if not value.is_number and len(firsts) < MOST_VARIANTS:
+                    firsts.setdefault((target, value), point)
+        return [self.result.experiment, *(member for point in firsts.values() for member in point.members)]
 
     def plots(self) -> Iterator[Plot]:
         return sweep_plots(self.sheet)
@@ -98,6 +130,10 @@ class SweepReport(Report[SweepResult]):
             for path in folder.rglob("*")
             if path.is_file()
         }
+
+
+def _note(row: Row) -> str:
+    return "" if row.share is None else f"met by {shown(row.share, '%')} of trials"
 
 
 def _settings(point: Point) -> dict[str, Any]:

@@ -13,14 +13,17 @@ from cosim.design import Check
 from cosim.design.sweep import Axis
 from cosim.reports.datasheet import Sheet
 from cosim.reports.exhibits import Plot, Topic
+from cosim.reports.histograms import histogram
 from cosim.reports.overlays import COLOURS, LIMIT_STYLE, MOST_LINES, LearningCurves, overlays
 from cosim.reports.plotting import label_axis, panels
 from cosim.reports.points import place
 from cosim.reports.series import Series
 
-PANELS_PER_FIGURE = 12
-MOST_FIGURES = 4  # of one kind
+PANELS_PER_FIGURE = 8  # which fill a printed page
+MOST_FIGURES = 8  # of one kind
 FEWEST_FOR_HISTOGRAM = 10
+MOST_KEYS = 8  # that an axis names, of those varied together
+LONGEST_KEY = 55
 MARKERS = "os^DvP*Xh<"
 
 Item = TypeVar("Item")
@@ -45,7 +48,7 @@ def sweep_plots(sheet: Sheet) -> Iterator[Plot]:
             yield from _plots(name, caption, "sweeps", sweep.name, series, partial(_against, sheet, axis))
     if sweep.trials >= FEWEST_FOR_HISTOGRAM:
         title, caption = f"{sweep.name}: {sweep.trials:,} trials", "How each measure spreads over the trials."
-        yield from _plots("histograms", caption, "sweeps", title, series, partial(_histogram, sheet))
+        yield from _plots("histograms", caption, "sweeps", title, series, partial(histogram, sheet))
     curves = list(overlays(sheet))
     title = sweep.name + ": mean and range of the trials" * any(each.shows_range for each in curves)
     topic: Topic = "learning" if all(isinstance(each, LearningCurves) for each in curves) else "waveforms"
@@ -84,7 +87,7 @@ def _plots(
 
 def _figure(title: str, items: Sequence[Item], draw: Callable[[Any, Item], None]) -> Figure:
     """A panel for each item. Panels with the same legend share one."""
-    figure, plots = panels(title, len(items), 2 if len(items) <= 4 else 3)
+    figure, plots = panels(title, len(items))
     legends = []
     for plot, item in zip(plots, items, strict=True):
         draw(plot, item)
@@ -95,8 +98,11 @@ def _figure(title: str, items: Sequence[Item], draw: Callable[[Any, Item], None]
             if legend:
                 plot.legend(legend.values(), legend.keys(), fontsize="x-small")
     elif shared := max(legends, key=len):
-        figure.set_figwidth(figure.get_figwidth() + min(4, 0.7 + 0.07 * max(map(len, shared))))
-        figure.legend(shared.values(), shared.keys(), loc="outside right center", fontsize="small")
+        across = max(1, min(5, int(figure.get_figwidth() / (0.7 + 0.07 * max(map(len, shared))))))
+        figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(shared) // across))
+        figure.legend(
+            shared.values(), shared.keys(), loc="outside lower center", ncols=across, fontsize="small"
+        )
     return figure
 
 
@@ -176,32 +182,15 @@ def _label_keys(plot: Any, axis: Axis, x: np.ndarray | None, moving: Sequence[st
             plot.locator_params("x", nbins=6)
         label_axis(plot.xaxis, axis.targets[0], axis.rows[0][0].unit)
         return
-    targets = [target for target in axis.targets if target in moving]
+    targets = [target for target in axis.targets if target in moving][:MOST_KEYS]
     labels = ["\n".join(row[target].label[:40] for target in targets) for row in axis.settings()]
     ticks = range(0, len(labels), -(-len(labels) // 20))
     crowded = len(ticks) * max(len(line) for label in labels for line in label.split("\n")) > 45
     turned = {"rotation": 25, "ha": "right"} if crowded else {}
     plot.set_xticks(ticks, [labels[at] for at in ticks], parse_math=False, **turned)
-    plot.set(xlabel=", ".join(targets), xlim=(-0.5, len(labels) - 0.5))
-
-
-def _histogram(sheet: Sheet, plot: Any, series: Series) -> None:
-    grid, finite = sheet.result.datasheet.grid, series.values[np.isfinite(series.values)]
-    count = int(np.clip(2 * np.sqrt(series.values.shape[1]), 8, 50))
-    middle = float(finite.mean()) if finite.size else 0
-    reach = abs(middle) * 0.01 or 1
-    alike = not finite.size or np.ptp(finite) <= 1e-9 * abs(middle)
-    low, high = (middle - reach, middle + reach) if alike else (finite.min(), finite.max())
-    bins = np.linspace(low, high, count + 1)
-    if 1 < len(grid) <= MOST_LINES:
-        for trials, values, colour in zip(grid, series.values, COLOURS, strict=False):
-            label = sheet.where(trials[0], False)
-            plot.hist(values[np.isfinite(values)], bins, color=colour, alpha=0.5, label=label)
-    else:
-        plot.hist(finite, bins, color=COLOURS[0], edgecolor="white", linewidth=0.5)
-    for limit in {x for check, each in series.limits if not check.statistic for x in each[~np.isnan(each)]}:
-        plot.axvline(limit, label="limit", **LIMIT_STYLE)
-    plot.locator_params("x", nbins=5)
-    plot.locator_params("y", integer=True)
-    label_axis(plot.xaxis, series.name, series.unit)
-    label_axis(plot.yaxis, "Trials" if len(grid) <= MOST_LINES else "Points, at all conditions")
+    plot.set_xlim(-0.5, len(labels) - 0.5)
+    # A line for each key, in the order of the lines of each tick.
+    names = (name if len(name) <= LONGEST_KEY else f"…{name[-LONGEST_KEY:]}" for name in targets)
+    plot.set_xlabel("\n".join(names), fontsize="small" if targets[1:] else "medium")
+    if plot.get_subplotspec().is_first_col():
+        plot.figure.set_figheight(plot.figure.get_figheight() + 0.32 * (len(targets) - 1))

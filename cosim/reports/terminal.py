@@ -1,53 +1,33 @@
 """Results on standard output."""
 
+import io
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.text import Text
 
-from cosim.design import format_quantity
-from cosim.reports.report import Report, table, verdict_text
-
-if TYPE_CHECKING:
-    from cosim.calibration.crossbar import Calibration
-    from cosim.calibration.pulses import PulseCalibration
+from cosim.reports.report import Report, verdict_text
 
 LOG_WIDTH = 160
+PLAIN_WIDTH = 110
 
 
-def _console() -> Console:
-    return Console(highlight=False, width=None if sys.stdout.isatty() else LOG_WIDTH)
-
-
-def show_result(report: Report[Any]) -> None:
-    console, experiment = _console(), report.result.experiment
-    heading = Text(f"{experiment.keyword} {experiment.name}: ", "bold")
-    console.print(heading + verdict_text(report.result.passed))
-    for part in report.summary():
+def show(parts: Iterable[RenderableType]) -> None:
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else LOG_WIDTH)
+    for part in parts:
         console.print(part)
 
 
-def show_calibration(calibration: "Calibration | PulseCalibration") -> None:
-    from cosim.calibration.pulses import TOLERANCE, PulseCalibration
+def plain_text(parts: Iterable[RenderableType]) -> str:
+    console = Console(file=(text := io.StringIO()), width=PLAIN_WIDTH, force_jupyter=False, color_system=None)
+    for part in parts:
+        console.print(part)
+    return text.getvalue().rstrip()
 
-    console, crossbar = _console(), calibration.crossbar
-    if isinstance(calibration, PulseCalibration):
-        console.print(Text(f"crossbar {crossbar.name}: writes to device {crossbar.device.name}", "bold"))
-        rows = table("Model", "Worst held-out error", "Limit", "Holds for")
-        for model, error in calibration.errors.items():
-            rows.add_row(
-                model, format_quantity(error, "%", 2), format_quantity(TOLERANCE, "%"), "every state"
-            )
-        console.print(rows)
-        return
-    console.print(Text(f"crossbar {crossbar.name}: calibration {calibration.key}", "bold"))
-    rows = table("Model", "Worst held-out error", "Limit", "Holds for")
-    limit = format_quantity(crossbar.audit_tolerance, "%")
-    for model, error in calibration.errors.items():
-        ranges = calibration.ranges[model].items()
-        holds = ", ".join(" to ".join(format_quantity(end, unit, 3) for end in ends) for unit, ends in ranges)
-        rows.add_row(model, format_quantity(error, "%", 2), limit, holds)
-    console.print(rows)
-    if assumed := crossbar.device.compile().assumed:
-        console.print(Text(f"Assumed values of device {crossbar.device.name}: {', '.join(assumed)}"))
+
+def result_parts(report: Report[Any]) -> Iterator[RenderableType]:
+    experiment = report.result.experiment
+    yield Text(f"{experiment.keyword} {experiment.name}: ", "bold") + verdict_text(report.result.passed)
+    yield from report.summary()

@@ -16,7 +16,7 @@ from cosim.reports.overlays import LIMIT_STYLE
 from cosim.reports.plotting import label_axis, panels
 from cosim.reports.points import counted, shown
 from cosim.reports.report import Report, json_measures
-from cosim.reports.rerun import rerun_command
+from cosim.reports.rerun import Rerun, Reruns, rerun_command
 from cosim.reports.sweep_plots import PANELS_PER_FIGURE, log_scale_x
 
 
@@ -47,9 +47,18 @@ class ToleranceReport(Report[ToleranceResult]):
             words = "passed" if verdict.passed else "FAILED"
             yield Text(f"The audit {words}: {shown(verdict.value, '%')}, against {verdict.check.text}.")
         if probe := next((each for each in result.probes if each.value.data == result.finding.limit), None):
-            yield from ("", Text("To rerun the first trial at the limit:", "bold"))
-            for member, run in zip(block.of, probe.runs, strict=True):
-                yield rerun_command(result.variants, {block.find: probe.value}, [member.name], run.seed)
+            commands = (
+                rerun_command(result.variants, {block.find: probe.value}, [member.name], run.seed)
+                for member, run in zip(block.of, probe.runs, strict=True)
+            )
+            yield Reruns("To rerun the first trial at the limit:", [Rerun("", each) for each in commands])
+
+    def headline(self) -> str:
+        return f"limit of {', '.join(each.name for each in self.result.experiment.of)}: {self._outcome()}"
+
+    def _outcome(self) -> str:
+        block, finding = self.result.experiment, self.result.finding
+        return f"{block.find} = {shown(finding.limit, block.unit)}" if finding.found else "no limit in range"
 
     def plots(self) -> Iterator[Plot]:
         yield Plot(
@@ -108,10 +117,7 @@ class ToleranceReport(Report[ToleranceResult]):
     def _plot(self) -> Figure:
         result, block, finding = self.result, self.result.experiment, self.result.finding
         criteria = block.criteria(block.of)[:PANELS_PER_FIGURE]
-        outcome = (
-            f"{block.find} = {shown(finding.limit, block.unit)}" if finding.found else "no limit in range"
-        )
-        figure, plots = panels(f"{block.name}: {outcome}", len(criteria))
+        figure, plots = panels(f"{block.name}: {self._outcome()}", len(criteria))
         for at, (plot, check) in enumerate(zip(plots, criteria, strict=True)):
             for passed, label, style in ((True, "trial passes", "C0o"), (False, "trial fails", "C1x")):
                 probes = [probe for probe in result.probes if probe.passed == passed]

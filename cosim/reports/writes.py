@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from rich.console import RenderableType
+from rich.text import Text
 
-from cosim.calibration.pulses import PulseCalibration, StateTable
+from cosim.calibration.pulses import TOLERANCE, PulseCalibration, StateTable
 from cosim.calibration.write_audit import WRITE_CHECKS, WriteAudit
 from cosim.kernels.pulses import ENERGY, FIRST
+from cosim.reports.calibration import errors_table
 from cosim.reports.exhibits import Plot
 from cosim.reports.plotting import label_axis, panels
 
@@ -68,6 +71,12 @@ def pulses_document(calibration: PulseCalibration) -> dict[str, Any]:
         "retention": calibration.retention,
         "levels": (calibration.levels * g_max).tolist(),
     }
+
+
+def pulses_summary(calibration: PulseCalibration) -> Iterator[RenderableType]:
+    crossbar = calibration.crossbar
+    yield Text(f"crossbar {crossbar.name}: writes to device {crossbar.device.name}", "bold")
+    yield errors_table(calibration.errors, TOLERANCE, lambda model: "every state")
 
 
 def pulses_plot(name: str, calibration: PulseCalibration) -> Plot:
