@@ -143,6 +143,8 @@ class Sheet:
             yield "All trials gave the same numbers. Is a process's mismatch or a device's spread missing?"
         if sweep.skipped:
             yield "A skipped check selects none of the points that --set leaves."
+        if resumed := self.result.resumed:
+            yield f"{resumed:,} of {counted(len(self.result.points), 'point')} resumed from an earlier run."
         if measures["audited_points"]:
             yield f"ngspice audited {counted(int(measures['audited_points']), 'run')}."
         if failed := measures["failed_points"]:

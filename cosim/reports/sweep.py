@@ -34,7 +34,8 @@ class SweepReport(Report[SweepResult]):
         checks = [
             entry | self._worst(row) for entry, row in zip(document["checks"], result.rows, strict=True)
         ]
-        return document | {"checks": checks, "points": [self._point(point) for point in result.points]}
+        points = [self._point(point) for point in result.points]
+        return document | {"checks": checks, "resumed": result.resumed, "points": points}
 
     def summary(self) -> Iterator[RenderableType]:
         yield from self.sheet.parts()

@@ -14,8 +14,12 @@ LOG_WIDTH = 160
 PLAIN_WIDTH = 110
 
 
+def _console() -> Console:
+    return Console(highlight=False, width=None if sys.stdout.isatty() else LOG_WIDTH)
+
+
 def show(parts: Iterable[RenderableType]) -> None:
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else LOG_WIDTH)
+    console = _console()
     for part in parts:
         console.print(part)
 

@@ -35,6 +35,7 @@ class ToleranceReport(Report[ToleranceResult]):
         return super().document() | {
             "find": block.find,
             "finding": " ".join(self._finding()),
+            "resumed": self.result.resumed,
             "points": points,
         }
 
@@ -46,6 +47,8 @@ class ToleranceReport(Report[ToleranceResult]):
         for verdict in result.audit_verdicts:
             words = "passed" if verdict.passed else "FAILED"
             yield Text(f"The audit {words}: {shown(verdict.value, '%')}, against {verdict.check.text}.")
+        if result.resumed:
+            yield Text(f"{counted(result.resumed, 'run')} resumed from an earlier search.")
         if probe := next((each for each in result.probes if each.value.data == result.finding.limit), None):
             commands = (
                 rerun_command(result.variants, {block.find: probe.value}, [member.name], run.seed)
