@@ -1,10 +1,11 @@
 """Validates the points of sweeps and searches without running them."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
-from cosim.design import Design, Device, Experiment, Sweep, Tolerance
+from cosim.design import Block, Crossbar, Design, Device, Experiment, Process, Sweep, Tolerance
+from cosim.design.effects import unapplied
 from cosim.design.ensemble import Ensemble
 from cosim.design.sweep import Axis, Condition
 from cosim.errors import InputError
@@ -14,6 +15,7 @@ from cosim.language.variants import Variants
 # A larger grid is validated along each axis and at its vertices. Its run still builds every point first.
 WHOLE_GRID = 100
 WHOLE_AXIS = 32
+CIRCUIT_KEYS = ("wire", "access", "sense")
 
 
 def validate_points(design: Design, blocks: Iterable[Experiment] | None = None) -> None:
@@ -37,6 +39,7 @@ def validate_variants(variants: Variants) -> None:
                     device.compile()
             for member, nominal in zip(variants.members(design), block.of, strict=True):
                 _validate_seed(block, member, nominal)
+            _require_applied(variants.members(design), condition)
         except InputError as error:
             raise variants.blame(error, condition) from None
 
@@ -53,6 +56,26 @@ def _require_effect(variants: Variants) -> None:
             members = " or ".join(member.title for member in variants.block.of[:10])
             message = f"{variants.block.title}: '{name}' has no effect on {members}"
             raise InputError(message, target.name.at)
+    if any(target.endswith(".fidelity") for target in variants.targets):
+        return
+    members = variants.block.of
+    if all(getattr(member, "fidelity", None) == "abstract" for member in members):
+        for name, target in variants.targets.items():
+            block, *keys = (part.text for part in target.name.parts)
+            if _is_circuit_key(variants.design.blocks.get(block), keys):
+                message = f"{variants.block.title}: '{name}' has no effect at the fidelity 'abstract'"
+                raise InputError(message, target.name.at, "That has no circuit. Use 'calibrated'.")
+
+
+def _is_circuit_key(block: Block | None, keys: Sequence[str]) -> bool:
+    return isinstance(block, Process) or (isinstance(block, Crossbar) and keys[0] in CIRCUIT_KEYS)
+
+
+def _require_applied(members: Sequence[Experiment], condition: Condition) -> None:
+    first, *others = map(unapplied, members)
+    for key, name in product(first, condition):
+        if covers(key, name) and all(key in each for each in others):
+            raise InputError(f"'{name}' has no effect: {first[key]}")
 
 
 def _validate_sweep(sweep: Sweep) -> None:
