@@ -88,7 +88,7 @@ def calibrate_pulses(crossbar: Crossbar, memory: Memory, session: Session) -> Pu
         wait=np.array([drift(each, period) for each in rates]),
         conductance=np.ascontiguousarray(conductance),
         floor=np.maximum(conductance[:, 0] + FLOOR_MARGIN * (1 - g_min), g_min),
-        step=float(np.mean(steps)),
+        step=steps[0],  # of a set pulse: a reset may be abrupt
         most_pulses=int(period / crossbar.pulse_slot * (1 + 1e-9)),
         g_min=g_min,
         cycle_spread=memory.cycle_spread,

@@ -49,25 +49,13 @@ def _lines(fit: Fit, options: Options) -> Iterator[str]:
     keys = dict(fit.keys) | {
         name: value for name in ("state", "state_range") if (value := getattr(options, name))
     }
-    values = {
-        name: write_value(Device.key(name).kind, rounded(value) if isinstance(value, float) else value)
-        for name, value in keys.items()
-    }
-    for name, text in (values | dict(fit.extras)).items():
-        yield from _wrapped(f"param {options.name}_{name} = ", text)
+    for name, value in (keys | dict(fit.extras)).items():
+        if not isinstance(value, str):
+            value = write_value(Device.key(name).kind, rounded(value) if isinstance(value, float) else value)
+        yield f"param {options.name}_{name} = {value}"
     yield f"\ndevice {options.name} {{"
     yield from (f"  {name:{max(map(len, keys))}} = {options.name}_{name}" for name in keys)
     yield "}"
-
-
-def _wrapped(start: str, value: str) -> Iterator[str]:
-    if len(start + value) <= LINE_WIDTH or value.startswith("file("):
-        yield start + value
-        return
-    yield start + value[: value.index("(") + 1]
-    entries = value[value.index("(") + 1 : -1].split(", ")
-    yield from (f"  {', '.join(entries[at : at + 4])}," for at in range(0, len(entries), 4))
-    yield ")"
 
 
 def preface(fit: Fit) -> str:

@@ -41,6 +41,7 @@ class Columns:
             for column in self._named(role, named):
                 roles[column] = role
         self.roles = roles
+        self._numeric = [table.holds_numbers(column) for column in range(table.width)]
 
     def error(self, problem: str, hint: str | None = None) -> InputError:
         return InputError(f"{self.table.path}: {problem}", hint=hint)
@@ -50,7 +51,7 @@ class Columns:
 
     def having(self, role: str | None) -> list[int]:
         found = [column for column, each in enumerate(self.roles) if each == role]
-        return found if role else [column for column in found if self.table.holds_numbers(column)]
+        return found if role else [column for column in found if self._numeric[column]]
 
     def single(self, role: str) -> int | None:
         if len(found := self.having(role)) > 1:
@@ -125,9 +126,9 @@ class Columns:
         """Gives a role to each unknown column that names cells, or counts rows or cycles."""
         for column in (column for column, role in enumerate(self.roles) if role is None):
             labels = self.table.labels(column)
-            if not self.table.holds_numbers(column):
+            if not self._numeric[column]:
                 self.roles[column] = "other" if self.has_header else "cell"
-            elif len(self.having(None)) + self._measured > keep and all(map(str.isdecimal, labels)):
+            elif all(map(str.isdecimal, labels)) and len(self.having(None)) + self._measured > keep:
                 steps, kinds = np.diff(np.array(labels, float)), len(set(labels))
                 if (steps == 1).all():
                     self.roles[column] = counter

@@ -47,7 +47,7 @@ def fit_iv(files: Sequence[Columns], options: Options, notes: list[str]) -> Fit:
     estimates = _estimates(model, solution, notes)
     points = Points(curves, volts, amperes, solution.fitted, solution.predicted, float(np.std(amperes)))
     low, high = _window(model, solution, notes)
-    keys = {"model": model.with_values(found), "g_min": low, "g_max": high}
+    keys = {"model": model.spelled(found), "g_min": low, "g_max": high}
     fit = Fit(
         kind="iv", estimates=estimates, points=points, error=points.error, misfit=points.misfit, keys=keys
     )

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim.circuits.probing import CONDUCTANCE_VOLTAGE
-from cosim.design import ModelSource, built_in_models
+from cosim.design import Device, ModelSource, built_in_models, format_quantity
 from cosim.design.units import UNITS
 from cosim.errors import InputError, suggestion
 from cosim.fitting.equations import Evaluator
 from cosim.fitting.options import Options
 from cosim.fitting.problem import Free
+from cosim.language.spelling import write_value
 from cosim.models.loading import VERILOG_A_SUFFIXES
 from cosim.models.veriloga.declarations import declarations
 from cosim.models.veriloga.elaborate import elaborate
@@ -24,6 +24,7 @@ from cosim.models.veriloga.preprocess import preprocess
 
 LINEAR_SPAN = 100  # A parameter within this factor of its finite upper bound is searched on a linear scale.
 LEAST_RATIO, ASSUMED_RATIO = 1.2, 20  # of a window
+ENTRIES_PER_LINE = 4
 REACH_MARGIN = 1e-4  # leaves room for the rounding of a written block
 
 
@@ -82,11 +83,11 @@ class Model:
             moves = any(tree.scan_values(lambda word: word in others))  # type: ignore[union-attr]
             if not (moves or math.isnan(limit := _limit(self._executor, tree))):
                 bounds[end] = limit
-        (low, high), unit = bounds, module.attributes[name].get("units", "").strip('"')
+        low, high = bounds
         step = (high - low) / 10 if high - low <= LINEAR_SPAN * abs(start) else 0.0
         if not start:
             step = min(1.0, (high - low) / 10)
-        return Free(name, start, unit if unit in UNITS else "", low, high, step)
+        return Free(name, start, self._unit(name), low, high, step)
 
     def value_of(self, share: ArrayLike) -> np.ndarray:
         return self.state.low + (self.state.high - self.state.low) * np.asarray(share)
@@ -107,6 +108,21 @@ class Model:
         reach = self.conductance(parameters, np.linspace(0, 1, 129))
         return max(low, reach.min() * (1 + REACH_MARGIN)), min(high, reach.max() * (1 - REACH_MARGIN))
 
-    def with_values(self, parameters: Mapping[str, float]) -> ModelSource:
-        own = {name: float(f"{value:.7g}") for name, value in parameters.items() if name in self.defaults}
-        return replace(self.source, parameters=tuple((self.given | own).items()))
+    def spelled(self, parameters: Mapping[str, float]) -> str:
+        """As a design names the model with these values, four to a line if they are many."""
+        own = {name: value for name, value in parameters.items() if name in self.defaults}
+        entries = [
+            f"{name} = {format_quantity(value, self._unit(name), 7 if name in own else None)}"
+            for name, value in (self.given | own).items()
+        ]
+        keyword, _, path = write_value(Device.key("model").kind, ModelSource(self.source.path)).partition("(")
+        entries = [path[:-1], *entries] if path else entries
+        if len(entries) <= ENTRIES_PER_LINE:
+            return f"{keyword}({', '.join(entries)})" if entries else keyword
+        lines = (entries[at : at + ENTRIES_PER_LINE] for at in range(0, len(entries), ENTRIES_PER_LINE))
+        return f"{keyword}(\n" + "".join(f"  {', '.join(line)},\n" for line in lines) + ")"
+
+    def _unit(self, name: str) -> str:
+        """The one that the model states, if a design takes it as it is."""
+        unit = self._executor.module.attributes[name].get("units", "").strip('"')
+        return unit if unit in UNITS and UNITS[unit].takes_prefix else ""

@@ -106,7 +106,7 @@ class Problem:
             columns.append(np.r_[slopes, PULL * unit, CENTRING * self.centred * moves.mean()])
         return np.transpose(columns)
 
-    def descend(self, start: np.ndarray) -> tuple[float, np.ndarray]:
+    def descend(self, start: np.ndarray, accuracy: float = 1e-6) -> tuple[float, np.ndarray]:
         """The nearest least cost, and its coordinates."""
         if not self.free:
             return 0.0, start
@@ -116,7 +116,7 @@ class Problem:
             self.inside(start),
             lambda at: self.jacobian(at, states(*at)),
             np.transpose([free.bounds for free in self.free]),
-            ftol=1e-7,
+            ftol=accuracy,
             max_nfev=100,
         )
         return found.cost, found.x

@@ -1,6 +1,6 @@
 """A model's writes fitted to ramps of pulses, or the measured steps as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +23,7 @@ AMPLITUDE, WIDTH = 1.2, 100e-9  # of a pulse that is not given
 GATE_OVERDRIVE = 1.5  # V, at least, on the transistor that passes a pulse
 NO_DECAY = {"t_short": 1e12, "t_long": 1e12, "window_decay": 1.0}
 TABLE_GAIN, CLOSE_ENOUGH = 1.5, 0.002  # The formula stays unless its error is above both of these.
+HOLDING_LOSS = 1.1  # of the error, at most, from holding an end
 NAMES = {1: "set", -1: "reset"}
 
 
@@ -46,7 +47,7 @@ def fit_pulses(files: Sequence[Columns], options: Options, notes: list[str]) -> 
         points=writes.points,
         error=writes.points.error,
         misfit=writes.points.misfit,
-        keys={"model": writes.model.with_values(writes.parameters), "g_min": low, "g_max": high},
+        keys={"model": writes.model.spelled(writes.parameters), "g_min": low, "g_max": high},
         extras=extras | {"cycle_spread": format_quantity(spread.value * spread.determined, "%")},
         steps=_shown_table(writes),
     )
@@ -62,28 +63,42 @@ def _pulses(options: Options, stated: list[float]) -> dict[int, Pulse]:
 
 
 def _chosen(data: Measured, pulses: dict[int, Pulse], options: Options, notes: list[str]) -> Writes:
-    if options.model or options.free:
-        return _formula(data, pulses, options)
-    table = _table(data, pulses[1].width, options)
-    if not options.table:
-        formula = _formula(data, pulses, options)
-        if formula.points.error <= max(TABLE_GAIN * table.points.error, CLOSE_ENOUGH):
-            return formula
+    if options.free or (options.model and options.model.path != built_in("gated_rram").path):
+        return _formula(data, pulses, options, options.free)
+    table = None if options.model else _table(data, pulses[1].width, options)
+    if table and options.table:
+        return table
+    free = ("g_off", "g_on", "t_write", "nonlinearity", *["asymmetry"] * (len(data.ways) > 1))
+    formula = _formula(data, pulses, options, free)
+    if table and not formula.points.error <= max(TABLE_GAIN * table.points.error, CLOSE_ENOUGH):
         notes.append(f"gated_rram misses held-out points by {format_quantity(formula.points.error, '%', 3)}.")
-    notes.append("The measured steps serve as a table, in the model step_table.")
-    return table
+        return table
+    # Ramps that stop short of an end do not show it, and all else would be left as open as it is.
+    ends = table_ends(*data.window)
+    if ends := {name: rounded(end) for name, end in ends.items() if not formula.estimates[name].determined}:
+        held = _formula(data, pulses, options, tuple(name for name in free if name not in ends), ends)
+        if held.points.error <= HOLDING_LOSS * formula.points.error:
+            notes.append(f"The ramps do not show {' or '.join(ends)}, which was held just beyond them.")
+            unknown = {name: Estimate.unknown(end, "S") for name, end in ends.items()}
+            return replace(held, estimates=unknown | held.estimates)
+    return formula
 
 
-def _formula(data: Measured, pulses: dict[int, Pulse], options: Options) -> Writes:
-    source, presets, usual = options.model or built_in("gated_rram"), {}, None
+def _formula(
+    data: Measured,
+    pulses: dict[int, Pulse],
+    options: Options,
+    free: tuple[str, ...] | None,
+    held: Mapping[str, float] = {},
+) -> Writes:
+    source, presets = options.model or built_in("gated_rram"), {}
     if source.path == built_in("gated_rram").path:
         low, high = data.window
         crossing = (high - low) / data.mean_step(data.ways[0]) * pulses[1].width
         starts = {"g_off": low, "g_on": high, "t_write": crossing}
-        usual = (*starts, "nonlinearity", *["asymmetry"] * (len(data.ways) > 1))
-        presets = NO_DECAY | {name: starts[name] for name in options.free or usual if name in starts}
+        presets = {name: starts[name] for name in free or () if name in starts} | dict(held) | NO_DECAY
     model = Model(source, options, presets)
-    return Writes.fitted(data, model, pulses, model.free(options.free or usual), options.seed)
+    return Writes.fitted(data, model, pulses, model.free(free), options.seed)
 
 
 def _table(data: Measured, width: float, options: Options) -> Writes:
@@ -100,6 +115,8 @@ def _table(data: Measured, width: float, options: Options) -> Writes:
 
 
 def _note_pulses(data: Measured, writes: Writes, options: Options, notes: list[str]) -> None:
+    if writes.model.is_built_in("step_table"):
+        notes.append("The measured steps serve as a table, in the model step_table.")
     up, down = (format_quantity(writes.pulses[way].amplitude, "V") for way in NAMES)
     place = "on the model's gate" if writes.model.gated else "across the bare device"
     width = format_quantity(writes.pulses[1].width, "s")

@@ -9,10 +9,12 @@ from scipy.ndimage import median_filter
 
 from cosim.fitting.columns import Columns
 from cosim.fitting.readings import read_conductances, read_voltage_column
+from cosim.fitting.statistics import DEVIATION_PER_MEDIAN
 
 SHORTEST_RAMP = 4
 TURN = 0.5  # of a column's range: going back by this much starts a new ramp
 NOISE_BAND = 4  # deviations
+NEARBY = 15  # reads
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def read_amplitudes(columns: Columns) -> list[float]:
 def _split(counts: np.ndarray, conductances: np.ndarray) -> Iterator[Ramp]:
     if len(counts) < SHORTEST_RAMP:
         return
-    noise = 1.4826 * np.median(np.abs(np.diff(conductances, 2))) / 6**0.5
+    noise = _noise(conductances)
     smooth = median_filter(conductances, 5, mode="nearest")
     turns = _turns(smooth, max(TURN * np.ptp(smooth), NOISE_BAND * noise))
     # The filter blunts a peak, so each turn moves to the most extreme read nearby.
@@ -76,11 +78,16 @@ def _split(counts: np.ndarray, conductances: np.ndarray) -> Iterator[Ramp]:
     for first, last in pairwise(turns):
         way = 1 if smooth[last] > smooth[first] else -1
         if first:  # On a plateau the pulses may have turned anywhere, so the ramp starts where it leaves.
-            near = np.abs(conductances[first:last] - conductances[first]) <= NOISE_BAND * noise
-            first += np.flatnonzero(near).max(initial=0)
+            band = NOISE_BAND * max(noise, _noise(conductances[max(first - NEARBY, 0) : first + NEARBY]))
+            first += np.flatnonzero(way * (smooth[first:last] - smooth[first]) <= band).max(initial=0)
         rows = slice(first, last + 1)
         if last + 1 - first >= SHORTEST_RAMP and counts[last] > counts[first]:
             yield Ramp(counts[rows] - counts[first], conductances[rows], way)
+
+
+def _noise(values: np.ndarray) -> float:
+    """A deviation that neither a slope nor a few jumps add to."""
+    return DEVIATION_PER_MEDIAN * float(np.median(np.abs(np.diff(values, 2)))) / 6**0.5
 
 
 def _turns(values: np.ndarray, swing: float) -> list[int]:

@@ -17,7 +17,7 @@ from cosim.errors import InputError
 from cosim.fitting.block import checked_block, rounded
 from cosim.fitting.columns import Columns
 from cosim.fitting.histories import read_histories
-from cosim.fitting.model import built_in, measured_window
+from cosim.fitting.model import measured_window
 from cosim.fitting.options import Options
 from cosim.fitting.result import Estimate, Fit, Points
 from cosim.fitting.statistics import held_out, rms
@@ -106,7 +106,7 @@ def fit_retention(files: Sequence[Columns], options: Options, notes: list[str]) 
         drift = PowerLaw(**values)
     except InputError as error:
         return replace(fit, failure=f"No drift can have these values: {error.message}.")
-    keys = {"model": built_in("resistor"), "g_min": low, "g_max": high, "drift": drift}
+    keys = {"model": "resistor", "g_min": low, "g_max": high, "drift": drift}
     return checked_block(replace(fit, keys=keys | {"read_noise": estimates["read_noise"].value}), options)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from cosim.fitting.block import preface
 from cosim.fitting.columns import Columns
 from cosim.fitting.iv import fit_iv
@@ -18,6 +20,7 @@ FITTERS = {"iv": fit_iv, "pulses": fit_pulses, "retention": fit_retention, "spre
 
 def run_fit(kind: str, paths: Sequence[Path], options: Options) -> Fit:
     notes: list[str] = []
-    fit = FITTERS[kind]([Columns(path, kind, options, notes) for path in paths], options, notes)
+    with np.errstate(all="ignore"):  # A search passes through values at which a model overflows.
+        fit = FITTERS[kind]([Columns(path, kind, options, notes) for path in paths], options, notes)
     fit = replace(fit, name=options.name, files=tuple(paths), assumptions=tuple(dict.fromkeys(notes)))
     return replace(fit, block=fit.block and preface(fit) + fit.block)

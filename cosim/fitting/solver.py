@@ -94,7 +94,7 @@ def _search(problem: Problem) -> np.ndarray:
     starts = problem.inside(START_SPREAD * random.standard_normal((STARTS, len(problem.free))))
     costs = [rms(problem.residuals(start, problem.states(start))) for start in starts if len(start)]
     chosen = [np.zeros(len(problem.free)), *starts[np.argsort(costs)[: DESCENTS - 1]]]
-    return min(map(problem.descend, chosen), key=lambda found: found[0])[1]
+    return min((problem.descend(start, 1e-4) for start in chosen), key=lambda found: found[0])[1]
 
 
 def _deviations(measured: np.ndarray, fitted: np.ndarray) -> np.ndarray:

@@ -11,14 +11,15 @@ import numpy as np
 from scipy.ndimage import median
 from scipy.special import ndtri
 
+from cosim.design import format_quantity
 from cosim.errors import InputError
 from cosim.fitting.block import checked_block
 from cosim.fitting.columns import Columns
 from cosim.fitting.levels import Levels, read_levels
-from cosim.fitting.model import built_in, measured_window
+from cosim.fitting.model import measured_window
 from cosim.fitting.options import Options
 from cosim.fitting.result import Estimate, Fit, Points
-from cosim.fitting.statistics import held_out, numbered, rms
+from cosim.fitting.statistics import DEVIATION_PER_MEDIAN, held_out, numbered, rms
 
 FEWEST_WRITES = 10
 OUTLYING = 5  # deviations
@@ -47,8 +48,9 @@ def fit_spread(files: Sequence[Columns], options: Options, notes: list[str]) -> 
         "stuck_low": stuck_low,
         "stuck_high": stuck_high,
     }
+    _note_unlike_levels(data, levels, sound, notes)
     points = _quantiles(data, levels, sound, options.seed)
-    keys = {"model": built_in("resistor"), "g_min": low, "g_max": high}
+    keys = {"model": "resistor", "g_min": low, "g_max": high}
     keys |= {name: each.value for name, each in estimates.items()}
     estimates |= {"g_min": Estimate(low, "S", determined=low in data.aims), "g_max": Estimate(high, "S")}
     return checked_block(
@@ -62,7 +64,7 @@ def _stuck(data: Levels, levels: np.ndarray, way: int) -> tuple[Estimate, np.nda
     misses, counts = np.abs(data.conductances - data.aims), np.bincount(levels)
     own = np.asarray(median(misses, levels, np.arange(len(counts))))[levels]
     shared = np.median(misses / np.maximum(data.aims, 1e-30)) * data.aims
-    telling = np.abs(end - data.aims) > OUTLYING * 1.4826 * np.where(
+    telling = np.abs(end - data.aims) > OUTLYING * DEVIATION_PER_MEDIAN * np.where(
         counts[levels] < FEWEST_AT_LEVEL, shared, own
     )
     # An end that is only a few deviations away tells nothing. A cell is there once it is 3/4 of the way.
@@ -93,6 +95,16 @@ def _programming_error(data: Levels, sound: np.ndarray, noise: float) -> Estimat
     means = np.bincount(data.writes, data.conductances)[data.writes] / counts
     squares = (means - data.aims) ** 2 - (noise * means) ** 2 / counts
     return _share(squares[first & sound], data.aims[first & sound])
+
+
+def _note_unlike_levels(data: Levels, levels: np.ndarray, sound: np.ndarray, notes: list[str]) -> None:
+    ends = [sound & (levels == level) for level in (0, levels.max())]
+    if min(own.sum() for own in ends) < FEWEST_AT_LEVEL or not data.aims.all():
+        return
+    shares = {data.aims[own][0]: rms(data.conductances[own] / data.aims[own] - 1) for own in ends}
+    if max(shares.values()) > 2 * min(shares.values()):
+        found = (f"{format_quantity(x, '%', 3)} at {format_quantity(g, 'S', 3)}" for g, x in shares.items())
+        notes.append(f"Cells deviate by {' and '.join(found)}. One share keeps only their total variance.")
 
 
 def _share(squares: np.ndarray, sizes: np.ndarray) -> Estimate:

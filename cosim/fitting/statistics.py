@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 HELD_OUT_EVERY = 5
+DEVIATION_PER_MEDIAN = 1.4826  # of the sizes of normal errors
 
 
 def rms(values: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """The measured step of a pulse against the conductance, as the table of the model `step_table`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import isotonic_regression, nnls
@@ -11,6 +12,7 @@ from cosim.fitting.result import Estimate, Points
 INTERVALS = 16
 SAMPLES = 256  # of each ramp
 SMOOTHING = 0.02
+MOST_SPREAD = 10  # that a memory takes
 LAG, BATCHES = 6, 16  # of reads, for the random part of a step
 LEAST_STEP = 1e-3  # of the mean step, so that no cell is ever trapped
 
@@ -62,12 +64,23 @@ def _steps(ramps: Sequence[Ramp], ends: dict[str, float]) -> np.ndarray:
 
 def cycle_spread(points: Points) -> Estimate:
     """The random part of a step, over the step. It adds up along a ramp, unlike the noise of reads."""
-    misses = points.measured - points.fitted
-    at = np.flatnonzero(points.curves[LAG:] == points.curves[:-LAG])
-    if len(at) < BATCHES * LAG:
+    if not (early := _growth(points, 1, LAG)):
         return Estimate.unknown(0.0, "%")
-    growth = (misses[at + LAG] - misses[at]) ** 2 - (misses[at + 1] - misses[at]) ** 2
+    found = Estimate.root(early[0], "%", early[1], small=0.02)
+    # A cell that wanders and comes back seems at first to take random steps.
+    late = _growth(points, LAG, LAG**2)
+    comes_back = late and late[0] + 2 * late[1] < early[0] / 2
+    return replace(found, determined=False) if comes_back or found.value > MOST_SPREAD else found
+
+
+def _growth(points: Points, near: int, far: int) -> tuple[float, float] | None:
+    """How much the residuals spread between these lags, over the squared steps, and its standard error."""
+    misses = points.measured - points.fitted
+    at = np.flatnonzero(points.curves[far:] == points.curves[:-far])
+    if len(at) < BATCHES * far:
+        return None
+    growth = (misses[at + far] - misses[at]) ** 2 - (misses[at + near] - misses[at]) ** 2
     squares = np.diff(points.fitted) ** 2 / np.maximum(np.diff(points.along), 1)
-    expected = np.mean(sum(squares[at + later] for later in range(1, LAG))) + 1e-300
+    expected = np.mean(sum(squares[at + later] for later in range(near, far))) + 1e-300
     variances = np.array([batch.mean() for batch in np.array_split(growth, BATCHES)]) / expected
-    return Estimate.root(variances.mean(), "%", variances.std(ddof=1) / BATCHES**0.5, small=0.02)
+    return variances.mean(), variances.std(ddof=1) / BATCHES**0.5

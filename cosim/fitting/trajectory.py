@@ -7,7 +7,7 @@ import numpy as np
 from cosim.design.pulse import Pulse
 from cosim.fitting.model import Model
 
-STATES = np.linspace(0, 1, 2049)
+STATES = np.linspace(0, 1, 513)
 LONGEST_STAY = 1e7  # pulses in one interval of the states
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
@@ -26,9 +26,9 @@ class Trajectory:
         rates = model.rate(parameters, (self.states[1:] + self.states[:-1]) / 2, volts)
         speeds = np.r_[pulse.width, pulse.edge * _WEIGHTS] @ rates / np.diff(self.states)
         self.pulses = np.r_[0, np.cumsum(1 / np.clip(speeds, 1 / LONGEST_STAY, LONGEST_STAY))]
-        self._rising = order
+        self._order = order
 
     def after(self, starts: np.ndarray, pulses: np.ndarray | float) -> np.ndarray:
         """The conductances, from these states."""
-        before = np.interp(starts, STATES, self.pulses[self._rising])
+        before = np.interp(starts, STATES, self.pulses[self._order])
         return np.interp(before + pulses, self.pulses, self.conductances)

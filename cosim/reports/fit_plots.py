@@ -49,7 +49,10 @@ def fit_figure(fit: Fit) -> "Figure":
             axes.set_xscale("log")
         elif fit.kind == "retention":
             axes.set_xscale("symlog", linthresh=points.along[points.along > 0].min())
-            axes.xaxis.get_major_locator().set_params(numticks=6)
+            axes.xaxis.get_major_locator().set_params(numticks=5)
+            axes.set_xlim(-points.along[points.along > 0].min() / 2, 2 * points.along.max())
+        else:
+            axes.locator_params("x", nbins=5)
         label_axis(axes.xaxis, along, along_unit)
         label_axis(axes.yaxis, name, unit)
     for axes in steps:
@@ -61,5 +64,5 @@ def fit_figure(fit: Fit) -> "Figure":
         label_axis(axes.xaxis, "Conductance", "S")
         label_axis(axes.yaxis, "Step of one pulse", "S")
     for axes in (curves, residuals, *steps):
-        axes.legend(loc="upper left" if axes is curves and fit.kind != "retention" else "upper right")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, frameon=False, markerscale=2)
     return figure
