@@ -2,7 +2,7 @@
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint bench bench-wide setup
 
 demo:
 	@scripts/setup.sh
@@ -16,6 +16,13 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Each rewrites its table in docs/performance.md. ROWS="Passive 256" picks the rows that hold those words.
+bench: setup
+	$(BIN)/python -m benchmarks peers $(ROWS)
+
+bench-wide: setup
+	$(BIN)/python -m benchmarks wide $(ROWS)
 
 setup:
 	@scripts/setup.sh dev $(EXTRAS)

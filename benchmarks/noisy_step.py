@@ -1,69 +1,70 @@
-"""Times an abstract training step with noise on every weight, against plain NumPy, on one thread."""
+"""An abstract training step with noise on every weight, against aihwkit and plain NumPy."""
 
-import os
-
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
-
+from collections.abc import Callable
 from functools import partial
-from timeit import timeit
 
 import numpy as np
 
+from benchmarks.comparison import Comparison, Outcome, agreed, least_seconds
+from benchmarks.environments import AIHWKIT
 from cosim.datasets import load_dataset
 from cosim.design import Memory, Perceptron
 from cosim.networks.perceptron import Network, first_weights
 from cosim.networks.stores import TypedStore
 
-SIGMA, RATE = 0.005, 0.1
-REPEATS = 200
-WEIGHTS_PER_REPEAT = 800_000
+SIGMA, RATE = 0.002, 0.1
+BLOCK = Perceptron(sizes=(784, 10))
+ACCURACY_WITHIN = 0.1  # each side draws its own noise, and aihwkit's comes from pulses
 
 
-class NumpyNetwork:
-    """The same step in float32, in place, with the inputs scaled beforehand."""
+def in_numpy(images: np.ndarray, labels: np.ndarray, tests: np.ndarray) -> tuple[float, np.ndarray]:
+    """The same steps in float32 and in place. Returns their seconds, and the answers to the tests."""
+    inputs, targets = np.c_[images, np.ones(len(images))].astype(np.float32), np.eye(10, dtype=np.float32)
 
-    def __init__(self, weights: list[np.ndarray]) -> None:
-        self.layers = [np.ascontiguousarray(matrix.T, np.float32) for matrix in weights]
-        self.inputs = [np.ones(matrix.shape[1], np.float32) for matrix in self.layers]
-        self.scratch = [np.empty_like(matrix) for matrix in self.layers]
-        self.random, self.targets = np.random.default_rng(0), np.eye(10, dtype=np.float32)
+    def train() -> np.ndarray:
+        weights, random = (
+            np.array(first_weights(BLOCK, 0)[0].T, np.float32, order="C"),
+            np.random.default_rng(0),
+        )
+        scratch = np.empty_like(weights)
+        for x, label in zip(inputs, labels, strict=True):
+            z = 1 / (1 + np.exp(-(weights @ x)))
+            weights -= np.multiply((RATE * (z - targets[label]) * z * (1 - z))[:, np.newaxis], x, out=scratch)
+            random.standard_normal(dtype=np.float32, out=scratch)
+            scratch *= SIGMA
+            weights += scratch
+            weights.clip(-1, 1, out=weights)
+        return weights
 
-    def train(self, images: np.ndarray, labels: np.ndarray) -> None:
-        for z, label in zip(images, labels, strict=True):
-            outputs = []
-            for weights, x in zip(self.layers, self.inputs, strict=True):
-                x[:-1] = z
-                outputs.append(z := 1 / (1 + np.exp(-(weights @ x))))
-            blame = RATE * (z - self.targets[label])
-            for depth in reversed(range(len(self.layers))):
-                weights, scratch, z = self.layers[depth], self.scratch[depth], outputs[depth]
-                step = blame * z * (1 - z)
-                if depth:
-                    blame = step @ weights[:, :-1]
-                weights -= np.multiply(step[:, np.newaxis], self.inputs[depth], out=scratch)
-                self.random.standard_normal(dtype=np.float32, out=scratch)
-                scratch *= SIGMA
-                weights += scratch
-                weights.clip(-1, 1, out=weights)
+    return least_seconds(train, 5), (np.c_[tests, np.ones(len(tests))] @ train().T).argmax(axis=1)
 
 
-def step_seconds(sizes: tuple[int, ...]) -> np.ndarray:
-    """Of cosim and of NumPy: the least of many short repeats, in turn, so that other load counts little."""
-    block, data = Perceptron(sizes=sizes), load_dataset("mnist_sample")
-    weights = first_weights(block, 0)
-    steps = WEIGHTS_PER_REPEAT // sum(matrix.size for matrix in weights)
-    images, labels = data.train_images[:steps], data.train_labels[:steps]
-    network = Network(block, store=TypedStore(Memory(sigma=SIGMA)))
-    network.write(weights, 0)
-    runs = (
-        partial(network.train, images, labels, RATE),
-        partial(NumpyNetwork(weights).train, images.astype(np.float32) / 255, labels),
+def in_aihwkit(images: np.ndarray, labels: np.ndarray, tests: np.ndarray) -> tuple[float, np.ndarray]:
+    found = AIHWKIT.run(
+        images=images, labels=labels, tests=tests, weights=first_weights(BLOCK, 0)[0], rate=RATE
     )
-    return np.min([[timeit(run, number=1) for run in runs] for _ in range(REPEATS)], axis=0) / steps
+    return float(found["seconds"]), found["answers"]
 
 
-if __name__ == "__main__":
-    for sizes in ((784, 10), (784, 100, 10)):
-        ours, plain = step_seconds(sizes) * 1e6
-        name = "-".join(map(str, sizes))
-        print(f"{name}: cosim {ours:.1f} us, NumPy {plain:.1f} us, {plain / ours:.1f} times")
+def compare(peer: Callable[..., tuple[float, np.ndarray]]) -> Outcome:
+    """One pass over the MNIST sample."""
+    data, network = load_dataset("mnist_sample"), Network(BLOCK, store=TypedStore(Memory(sigma=SIGMA)))
+    images, labels = data.train_images, data.train_labels
+
+    def train() -> None:
+        network.write(first_weights(BLOCK, 0), 0)
+        network.train(images, labels, RATE)
+
+    theirs, answers = peer(images / 255, labels, data.test_images / 255)
+    ours = least_seconds(train)
+    right = [np.mean(each == data.test_labels) for each in (answers, network.classify(data.test_images))]
+    finding = f"{100 * right[0]:.1f} % and {100 * right[1]:.1f} % right"
+    return Outcome(
+        theirs / len(images), ours / len(images), agreed(np.ptp(right) <= ACCURACY_WITHIN, finding)
+    )
+
+
+ROWS = [
+    Comparison("Noisy SGD step, 784 x 10", AIHWKIT.title, 5, partial(compare, in_aihwkit)),
+    Comparison("Noisy SGD step, 784 x 10", "NumPy", 14, partial(compare, in_numpy)),
+]
