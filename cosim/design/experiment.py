@@ -15,6 +15,12 @@ STATISTIC = Choice(("mean", "median", "min", "max", "std"))
 YIELD_SHARE = Number("%", above=0, at_most=1)
 
 
+def from_audit(measure: str) -> bool:
+    """Whether only an audited run has this measure, which may follow its experiment's name."""
+    name = measure.rpartition(".")[2]
+    return name.startswith("audit_") or name == "speedup"
+
+
 @dataclass(frozen=True)
 class Measure:
     """A result of an experiment. `values` holds its unit and the range that it can take."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from cosim.design.block import key
 from cosim.design.ensemble import Ensemble
-from cosim.design.experiment import Check, Checks, Experiment, Measure
+from cosim.design.experiment import Check, Checks, Experiment, Measure, from_audit
 from cosim.design.kinds import Count, Instance, ListOf, Number
 from cosim.design.values import TargetName, Value
 from cosim.errors import InputError
@@ -92,7 +92,10 @@ class Tolerance(Ensemble):
             self.renamed(member.name, check)
             for member in members
             for check in member.checks
-            if not member.measure(check.measure).calibrated_only
+            if not (
+                from_audit(check.measure)
+                or (_abstract(member) and member.measure(check.measure).calibrated_only)
+            )
         ]
 
     def checkable(self, word: str) -> Mapping[str, Measure]:
@@ -103,6 +106,14 @@ class Tolerance(Ensemble):
         if inner := next((member for member in self.of if isinstance(member, Ensemble)), None):
             raise self.error("of", f"a tolerance cannot run {inner.title}")
         for check in self.requirements:
-            if self.measure(check.measure, check.location, "require").calibrated_only:
+            measure = self.measure(check.measure, check.location, "require")
+            if from_audit(check.measure):
                 message = f"{self.title} cannot require '{check.measure}', which only an audited run has"
                 raise InputError(message, check.location)
+            if measure.calibrated_only and all(map(_abstract, self.of)):
+                message = f"{self.title} cannot require '{check.measure}' at the fidelity 'abstract'"
+                raise InputError(message, check.location)
+
+
+def _abstract(member: Experiment) -> bool:
+    return getattr(member, "fidelity", None) == "abstract"
