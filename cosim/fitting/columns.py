@@ -14,6 +14,7 @@ from cosim.matrices.sources import refusing, require_size
 from cosim.matrices.units import parse_unit, split_unit, stated_units
 
 LARGEST_FILE = 128 << 20
+SUMMARIES = ("total", "sum", "mean", "average", "median")
 MOST_VALUES = 5_000_000
 LARGEST = {"V": 1000.0, "A": 1.0, "S": 1.0}  # Above these, a unit has been left out.
 
@@ -70,7 +71,7 @@ class Columns:
     def unit_of(self, column: int, role: str) -> str:
         """The header's unit, or else the option's, or else the SI unit."""
         base, stated = UNIT_OF[role], split_unit(self.table.names[column])[1]
-        if (unit := parse_unit(stated)) or base in self.units:
+        if (unit := parse_unit(stated, base)) or base in self.units:
             return stated if unit else self.units[base]
         hint = f"Give the unit with --unit, such as --unit {base}."
         if stated:
@@ -90,7 +91,7 @@ class Columns:
         base, (numbers, units) = UNIT_OF[role], self.table.quantities(column, ragged)
         scales = {}
         for word in dict.fromkeys(units):
-            unit = parse_unit(stated := word or self.unit_of(column, role))
+            unit = parse_unit(stated := word or self.unit_of(column, role), base)
             if not unit or unit[1] != base:
                 raise self.table.error(units.index(word), column, f"is in {stated}, which is not a {role}.")
             scales[word] = unit[0]
@@ -119,23 +120,32 @@ class Columns:
                 keys.append(labels := self.table.labels(column))
                 if "" in labels:
                     raise self.table.error(labels.index(""), column, "is empty.")
+                if labels[-1].lower() in SUMMARIES:
+                    raise self.table.error(
+                        -1, column, f"is '{labels[-1]}', which is no {role}. Remove that row."
+                    )
         numbers: dict[tuple, int] = {}
         return np.array([numbers.setdefault(key, len(numbers)) for key in zip(*keys, strict=True)])
 
     def find_labels(self, counter: str = "other", keep: int = 1) -> None:
         """Gives a role to each unknown column that names cells, or counts rows or cycles."""
         for column in (column for column, role in enumerate(self.roles) if role is None):
-            labels = self.table.labels(column)
             if not self._numeric[column]:
-                self.roles[column] = "other" if self.has_header else "cell"
-            elif all(map(str.isdecimal, labels)) and len(self.having(None)) + self._measured > keep:
-                steps, kinds = np.diff(np.array(labels, float)), len(set(labels))
-                if (steps == 1).all():
-                    self.roles[column] = counter
-                elif (steps >= 0).all() and 2 * kinds <= len(labels) and not self.having("cell"):
-                    self.roles[column] = "cell"
-                elif 10 * kinds <= len(labels) and counter != "time":
-                    self.roles[column] = "cycle"
+                named = not self.has_header and all(self.table.labels(column))
+                self.roles[column] = "cell" if named else "other"
+                continue
+            labels, units = self.table.quantities(column, ragged=True)
+            if (labels % 1).any() or any(units) or len(labels) < len(self.table.rows):
+                continue
+            if len(self.having(None)) + self._measured <= keep:
+                break
+            steps, kinds = np.diff(labels), len(np.unique(labels))
+            if (steps == 1).all():
+                self.roles[column] = counter
+            elif (steps >= 0).all() and 2 * kinds <= len(labels) and not self.having("cell"):
+                self.roles[column] = "cell"
+            elif 10 * kinds <= len(labels) and counter != "time":
+                self.roles[column] = "cycle"
         for role in ("cell", "cycle"):
             if found := self.having(role):
                 self.describe(found, role)

@@ -43,14 +43,18 @@ def words_of(header: str) -> str:
 
 
 def role_of(header: str, kind: str) -> str | None:
-    words, unit = words_of(header), parse_unit(split_unit(header)[1])
+    words, unit = words_of(header), parse_unit(stated := split_unit(header)[1])
     if kind == "iv" and words == "id" and header != "id":  # a drain's current
         return "current"
     if not (unit or words.isdigit()):
         for role, pattern in _WHOLE.items():
             if re.fullmatch(pattern, words):
                 return role
-    for role, pattern in (_PART if unit else _PART | _QUANTITIES).items():
-        if re.search(rf"\b(?:{pattern})\b", words):
-            return role
-    return ROLE_OF[unit[1]] if unit else None
+    named = [
+        role for role, pattern in (_PART | _QUANTITIES).items() if re.search(rf"\b(?:{pattern})\b", words)
+    ]
+    if not unit or (named and named[0] in _PART):
+        return named[0] if named else None
+    # The unit decides, but `TIME (S)` is no conductance.
+    agreeing = [role for role in named if (parse_unit(stated, UNIT_OF[role]) or unit)[1] == UNIT_OF[role]]
+    return agreeing[0] if len(agreeing) == 1 else ROLE_OF[unit[1]]

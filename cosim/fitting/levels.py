@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import median
 
+from cosim.design import format_quantity
+from cosim.errors import InputError
 from cosim.fitting.columns import Columns
 from cosim.fitting.readings import read_conductances
 from cosim.fitting.statistics import numbered
+
+FEWEST_FOR_A_GAP, WIDEST_GAP = 60, 0.25  # reads, and the share of their middle range
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,26 @@ def read_levels(files: Sequence[Columns]) -> Levels:
             )
     file, column, level, cell, cycle, targets, values = np.concatenate(parts, axis=1)
     levels = numbered(file, column, level)
+    if np.isnan(targets).all():
+        _refuse_mixed_levels(values, levels)
     medians = np.asarray(median(values, levels, np.arange(levels.max() + 1)))[levels]
     aims = np.where(np.isnan(targets), medians, targets)
     return Levels(
         values, aims, numbered(file, cell), numbered(levels, cell, cycle), not np.isnan(targets).any()
     )
+
+
+def _refuse_mixed_levels(values: np.ndarray, levels: np.ndarray) -> None:
+    for level in np.flatnonzero(np.bincount(levels) >= FEWEST_FOR_A_GAP):
+        own = np.unique(values[(levels == level) & (values > 0)])
+        middle = own[len(own) // 10 : len(own) - len(own) // 10]
+        gaps = np.diff(np.log(middle))
+        if len(own) >= FEWEST_FOR_A_GAP and gaps.max() > WIDEST_GAP * gaps.sum():
+            low, high = (format_quantity(middle[gaps.argmax() + side], "S", 3) for side in (0, 1))
+            hint = "Give each level a column, or name a column of levels with --level or --target."
+            raise InputError(
+                f"One level seems to hold several: no read lies between {low} and {high}.", hint=hint
+            )
 
 
 def _targets(columns: Columns) -> np.ndarray:

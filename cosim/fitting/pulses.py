@@ -23,7 +23,6 @@ AMPLITUDE, WIDTH = 1.2, 100e-9  # of a pulse that is not given
 GATE_OVERDRIVE = 1.5  # V, at least, on the transistor that passes a pulse
 NO_DECAY = {"t_short": 1e12, "t_long": 1e12, "window_decay": 1.0}
 TABLE_GAIN, CLOSE_ENOUGH = 1.5, 0.002  # The formula stays unless its error is above both of these.
-HOLDING_LOSS = 1.1  # of the error, at most, from holding an end
 NAMES = {1: "set", -1: "reset"}
 
 
@@ -70,18 +69,26 @@ def _chosen(data: Measured, pulses: dict[int, Pulse], options: Options, notes: l
         return table
     free = ("g_off", "g_on", "t_write", "nonlinearity", *["asymmetry"] * (len(data.ways) > 1))
     formula = _formula(data, pulses, options, free)
-    if table and not formula.points.error <= max(TABLE_GAIN * table.points.error, CLOSE_ENOUGH):
+    worst = max(TABLE_GAIN * table.points.error, CLOSE_ENOUGH) if table else np.inf
+    if ends := _unseen_ends(data, formula) if formula.points.error <= worst else {}:
+        formula = _formula(data, pulses, options, tuple(name for name in free if name not in ends), ends)
+        unknown = {name: Estimate.unknown(end, "S") for name, end in ends.items()}
+        formula = replace(formula, estimates=unknown | formula.estimates)
+    if table and not formula.points.error <= worst:
         notes.append(f"gated_rram misses held-out points by {format_quantity(formula.points.error, '%', 3)}.")
         return table
-    # Ramps that stop short of an end do not show it, and all else would be left as open as it is.
-    ends = table_ends(*data.window)
-    if ends := {name: rounded(end) for name, end in ends.items() if not formula.estimates[name].determined}:
-        held = _formula(data, pulses, options, tuple(name for name in free if name not in ends), ends)
-        if held.points.error <= HOLDING_LOSS * formula.points.error:
-            notes.append(f"The ramps do not show {' or '.join(ends)}, which was held just beyond them.")
-            unknown = {name: Estimate.unknown(end, "S") for name, end in ends.items()}
-            return replace(held, estimates=unknown | held.estimates)
+    if ends:
+        notes.append(f"The ramps do not show {' or '.join(ends)}, so the model ends just beyond them.")
     return formula
+
+
+def _unseen_ends(data: Measured, formula: Writes) -> dict[str, float]:
+    """Values for the ends that the ramps stop short of. If those stayed free, all else would be as open."""
+    return {
+        name: rounded(end)
+        for name, end in table_ends(*data.window).items()
+        if not formula.estimates[name].determined or abs(formula.parameters[name] - end) > np.ptp(data.window)
+    }
 
 
 def _formula(

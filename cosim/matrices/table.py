@@ -135,10 +135,11 @@ def _ragged_layout(rows: list[Row]) -> Layout:
 
 def _first_row(rows: list[Row], layout: Layout) -> int:
     """The row after the header. Settings such as `Temperature,25` may stand above that."""
-    start = None
+    start, labelled = None, not is_value((layout.cells(rows[-1].text) or [""])[0] or "0")
     for at, row in enumerate(rows[:MOST_TITLES]):
         cells = layout.cells(row.text)
-        if is_title(cells, layout):
+        # Where rows start with a label, one with a hole looks like a setting, and must not be passed over.
+        if is_title(cells, layout) and not (labelled and any(map(is_value, cells[1:]))):
             if len(cells) >= layout.width and not any(map(is_value, cells)):
                 start = None
         elif start is None:
@@ -166,7 +167,7 @@ def _header(above: list[Row], titles: list[Row], layout: Layout) -> tuple[list[s
     last = above.index(candidates[-1])
     for upper, lower in ((last, last + 1), (last - 1, last)):
         if upper >= 0 and lower < len(above):
-            names, units = names_in(above[upper]), [unit.strip("()[]") for unit in names_in(above[lower])]
+            names, units = names_in(above[upper]), [unit.strip("()[]-") for unit in names_in(above[lower])]
             if len(names) >= layout.width and 2 * sum(bool(parse_unit(u)) for u in units) >= sum(
                 map(bool, units)
             ):

@@ -22,7 +22,7 @@ from cosim.matrices.layout import (
 from cosim.matrices.units import header_scales, refuse_stated_units, unit_scale
 
 LINES_AT_ONCE = 500
-_QUANTITY = re.compile(rf"({NUMBER})\s*({UNIT})?")
+_QUANTITY = re.compile(rf"({NUMBER})\s*({UNIT}|[munµμ]?s)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 

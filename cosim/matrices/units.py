@@ -2,6 +2,7 @@
 
 import math
 import re
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,6 +16,7 @@ _STATED_UNIT = re.compile(
 )
 _BRACKETED = re.compile(r"[(\[]\s*(?![\d\s,]*[)\]])([^()\[\]]+?)\s*[)\]]")
 _TRAILING = re.compile(r"(?:[_/,]|\s)\s*([^\s_/,]+)\s*$")
+_ANY_CASE = re.compile("[munp]?[avs]", re.IGNORECASE | re.ASCII)
 _WORDS = {"milli": "m", "micro": "u", "nano": "n", "pico": "p", "kilo": "k", "mega": "M", "\ufffd": "u"}
 _BASES = {
     "V": "V|(?i:volts?)",
@@ -26,8 +28,13 @@ _BASES = {
 _LONG_TIMES = {"min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hours": 3600, "d": 86400, "days": 86400}
 
 
-def parse_unit(word: str) -> tuple[float, str] | None:
-    """The scale and the SI unit of a voltage, current, conductance, resistance or time."""
+def parse_unit(word: str, expected: str = "") -> tuple[float, str] | None:
+    """The scale and the SI unit of a voltage, current, conductance, resistance or time.
+
+    The `expected` unit may be in the wrong case, as in `UA`.
+    """
+    if _ANY_CASE.fullmatch(word) and word[-1].lower() == expected.lower():
+        return PREFIXES[word[:-1].lower()], expected
     if word in _LONG_TIMES:
         return _LONG_TIMES[word], "s"
     for spelled, prefix in _WORDS.items():
@@ -41,10 +48,13 @@ def parse_unit(word: str) -> tuple[float, str] | None:
 
 def split_unit(name: str) -> tuple[str, str]:
     """A header's words and its unit, or "". What is in brackets counts as a unit even if it is unknown."""
+    name = normalize("NFKC", name)
     if found := sorted(_BRACKETED.finditer(name), key=lambda match: not parse_unit(match[1])):
         return name.replace(found[0][0], " ").strip(), found[0][1]
-    if (last := _TRAILING.search(name)) and parse_unit(last[1]) and not name[: last.start()][-1:].isdigit():
-        return name[: last.start()].removesuffix(" in"), last[1]
+    if (last := _TRAILING.search(name)) and not name[: last.start()][-1:].isdigit():
+        word = last[1]
+        if parse_unit(word) or (len(word) == 2 and _ANY_CASE.fullmatch(word)):
+            return name[: last.start()].removesuffix(" in"), word
     return name, ""
 
 

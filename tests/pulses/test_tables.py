@@ -122,3 +122,16 @@ def test_device_spread_reaches_the_steps(pulsed):
     model = "gated_rram(nonlinearity = 0, end_width = 0.2, consolidation = 0, window_decay = 1)"
     response = tables(pulsed(cell__model=model, cell__spread="lognormal(t_write = 20 %)")).response
     assert np.log(response.set[:, 0, 100, FIRST]).std() == pytest.approx(0.2, rel=0.01)
+
+
+def test_an_abrupt_reset_does_not_count_in_the_controllers_step(pulsed):
+    design = pulsed(
+        cell__model="pcm",
+        cell__g_min=3.3e-6,
+        cell__g_max=33e-6,
+        array__access="thick_nmos(w = 8 um, l = 0.5 um)",
+        array__set="pulse(amplitude = 1.4 V, width = 200 ns, word = 3.3 V)",
+        array__reset="pulse(amplitude = 2.5 V, width = 50 ns, word = 3.3 V)",
+    )
+    response = tables(design).response
+    assert 7 < (1 - response.g_min) / response.step < 20  # a bench sets this cell in some 16 pulses
