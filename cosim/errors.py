@@ -1,11 +1,13 @@
 """The errors that users see, each with its exit status."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
 EXCERPT_WIDTH = 120
+LONGEST_WORD = 300  # A damaged file may hold one word of any length.
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class InputError(CosimError):
     def __str__(self) -> str:
         where = self.location
         text = f"{where}: {self.message}\n{where.excerpt()}" if where else self.message
-        return f"{text}\n{self.hint}" if self.hint else text
+        text = f"{text}\n{self.hint}" if self.hint else text
+        return re.sub(rf"(\S{{{LONGEST_WORD}}})\S+", r"\1...", text)
 
 
 class AuditError(CosimError):
@@ -65,6 +68,10 @@ class SimulatorError(CosimError):
 
     def __str__(self) -> str:
         return f"{self.message}\nThe deck is saved as {self.deck}" if self.deck else self.message
+
+
+class CosimWarning(UserWarning):
+    """Something in a user's files that may be a mistake, though the run can go on."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 from cosim.errors import InputError
 
@@ -21,6 +21,16 @@ GLANCE_SECONDS = 0.1  # how often a waiting thread looks whether it should stop
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Progress = Callable[[str, int, int], None]  # the stage, the work done and the work in all
+
+
+class Cluster(Protocol):
+    """One of Dask's, such as a SLURMCluster. Unlike an address, it brings its own TLS keys."""
+
+    scheduler_address: str
+
+
+def address_of(scheduler: object) -> object:
+    return getattr(scheduler, "scheduler_address", scheduler)
 
 
 def available_cores() -> int:
@@ -59,19 +69,24 @@ class Session:
     progress: Progress = silent
     audit: bool = True  # off only for the points of a sweep that are not among its audited ones
     out: Path | None = None  # the folder of results, under which finished points are kept
-    scheduler: str | None = None  # the address of a Dask scheduler
+    scheduler: str | Cluster | None = None  # the address of a Dask scheduler, or its cluster
     dispatcher: "Dispatcher | None" = None  # of the sweep or search that is under way
 
     @classmethod
     def of(
-        cls, jobs: int | None, progress: Progress, out: Path | str | None = None, scheduler: str | None = None
+        cls,
+        jobs: int | None,
+        progress: Progress,
+        out: Path | str | None = None,
+        scheduler: str | Cluster | None = None,
     ) -> Self:
         """With the user's number of jobs, or all cores."""
         if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MOST_JOBS):
             raise InputError(
                 f"The number of jobs must be a whole number from 1 to {MOST_JOBS}, not {jobs!r}."
             )
-        if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        address = address_of(scheduler)
+        if scheduler is not None and not (isinstance(address, str) and address.strip()):
             raise InputError(f"The scheduler must be an address such as tcp://HOST:8786, not {scheduler!r}.")
         return cls(
             jobs or available_cores(), progress, out=None if out is None else Path(out), scheduler=scheduler

@@ -1,13 +1,14 @@
 """Many runs of experiments at once, keeping little of each."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from cosim.design import Check, Tolerance
-from cosim.errors import InputError, SimulatorError
+from cosim.errors import CosimWarning, InputError, SimulatorError
 from cosim.experiments.jobs import local
 from cosim.experiments.jobs.dispatcher import Dispatcher
 from cosim.experiments.jobs.runs import Job, Run
@@ -54,6 +55,8 @@ def run_jobs(stage: str, jobs: Sequence[Job], session: Session) -> list[Run]:
 
     def finished(at: int, run: Run) -> None:
         runs[others[at]] = run if len(jobs) <= MOST_RUNS_WITH_PANELS else replace(run, panels=())
+        for text in run.warnings:
+            warnings.warn(text, CosimWarning, stacklevel=1)
         session.progress(stage, len(runs), len(jobs))
 
     with dispatching(session) as session:

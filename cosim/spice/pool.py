@@ -1,13 +1,15 @@
 """ngspice's worker processes."""
 
 import os
+import re
 import tempfile
+import warnings
 from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 
 from cosim.circuits.deck import NO_TRANSIENT_FALLBACK, ONE_THREAD, Deck
-from cosim.errors import SimulatorError
+from cosim.errors import CosimWarning, SimulatorError
 from cosim.spice.child import Child, Idle
 from cosim.spice.failures import Failure
 from cosim.spice.library import find_library, install_command
@@ -18,6 +20,7 @@ MOST_RUNS = 500
 MOST_TEXT = 5_000_000
 # ngspice runs only the first start-up file that it finds, so ours keeps the user's from running.
 START_UP_FILE = f"* cosim\n{ONE_THREAD}\nset no_mem_check\n{NO_TRANSIENT_FALLBACK}\n"
+_IGNORED = re.compile(r"unrecognized parameter \((\w+)\) - ignored")
 
 
 class Worker(Child):
@@ -55,6 +58,9 @@ class Worker(Child):
             for name, text in files.items():
                 Path(folder, name).write_text(text, encoding="utf-8")
             self.ask(("load", f"{Path(folder).name}/{deck.file_name}"), timeout)
+        for name in dict.fromkeys(_IGNORED.findall(self.log.read_text(errors="replace"))):
+            message = f"ngspice ignores the parameter '{name}' of a .model, because it does not know it."
+            warnings.warn(message, CosimWarning, stacklevel=1)  # Python shows each text from here once.
 
     def usable(self) -> bool:
         return self.runs < MOST_RUNS and self.text_loaded < MOST_TEXT and super().usable()

@@ -15,6 +15,7 @@ from cosim.experiments.jobs import remote
 from cosim.experiments.jobs.blocks import copied
 from cosim.experiments.jobs.inputs import Inputs
 from cosim.experiments.jobs.runs import Run, Task
+from cosim.session import Cluster, address_of
 from cosim.spice.failures import with_saved_deck
 
 CONNECT_SECONDS = 5
@@ -25,8 +26,8 @@ LEAST_BACKLOG = 200  # A cluster that grows with its load sees no more than the 
 class ClusterPool:
     width = SEARCHES_AT_ONCE
 
-    def __init__(self, address: str, inputs: Inputs) -> None:
-        self._address, self._inputs, self._client = address, inputs, _connect(address)
+    def __init__(self, scheduler: str | Cluster, inputs: Inputs) -> None:
+        self._address, self._inputs, self._client = address_of(scheduler), inputs, _connect(scheduler)
         self._tasks = self._client.get_executor(pure=False)
         self._topic = f"cosim-{secrets.token_hex(8)}"
         self._claims: dict[str, remote.Request] = {}  # for each table, who is measuring it
@@ -124,7 +125,7 @@ class ClusterPool:
         return self._client.run(function, *arguments, workers=[worker])[worker]
 
 
-def _connect(address: str) -> Any:
+def _connect(scheduler: Any) -> Any:
     try:
         from distributed import Client
     except ImportError:
@@ -132,9 +133,9 @@ def _connect(address: str) -> Any:
             "A scheduler needs Dask, which is cosim's extra 'cluster'.", hint="Run: pip install distributed"
         ) from None
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="cosim")
+        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False, name="cosim")
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address}: {error}",
+            f"No Dask scheduler answers at {address_of(scheduler)}: {error}",
             hint="Give the address that `dask scheduler` prints, such as tcp://HOST:8786.",
         ) from None

@@ -18,7 +18,7 @@ from cosim.experiments.jobs.local import LocalPool
 from cosim.experiments.jobs.runs import Job, Run, Task
 from cosim.experiments.jobs.store import FORMAT, Store
 from cosim.experiments.jobs.toolchain import toolchain
-from cosim.session import Session, stop_if_cancelled
+from cosim.session import Cluster, Session, stop_if_cancelled
 
 PATIENCE_SECONDS = 0.5  # without a finished run, before the pool is asked what it waits for
 
@@ -66,12 +66,14 @@ class Dispatcher:
         self.failure: CosimError | None = None  # one that no single point is to blame for
         self._kept: set[str] = set()
         self._inputs, self._toolchain, self._progress = Inputs(), cache(toolchain), session.progress
-        self.pool: Pool = self._cluster(session.scheduler) if session.scheduler else LocalPool(session.jobs)
+        self.pool: Pool = (
+            self._cluster(session.scheduler) if session.scheduler is not None else LocalPool(session.jobs)
+        )
 
-    def _cluster(self, address: str) -> Pool:
+    def _cluster(self, scheduler: str | Cluster) -> Pool:
         from cosim.experiments.jobs.cluster import ClusterPool
 
-        return ClusterPool(address, self._inputs)
+        return ClusterPool(scheduler, self._inputs)
 
     def how_to_resume(self) -> str:
         if not self.store:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from threading import Lock
 
@@ -68,7 +67,9 @@ class Inputs:
 
 def _with_includes(path: Path, owner: object, corner: str | None) -> list[Path]:
     if path.suffix.lower() == ".onnx":
-        return [path, *dict.fromkeys(_external_weights(path))]
+        from cosim.imported.onnx_file import external_files
+
+        return [path, *external_files(path)]
     if not isinstance(owner, Process | ModelSource):
         return [path]
     if corner or path.suffix.lower() not in VERILOG_A_SUFFIXES:
@@ -76,23 +77,6 @@ def _with_includes(path: Path, owner: object, corner: str | None) -> list[Path]:
     from cosim.models.veriloga.preprocess import preprocess
 
     return [file for file, data in preprocess(path)[1].items() if data is not None]
-
-
-def _external_weights(path: Path) -> Iterator[Path]:
-    import onnx
-    from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
-
-    try:
-        graph = onnx.load_model_from_string(_read(path)).graph
-    except DecodeError:  # The run says what is wrong with it.
-        return
-    constants = (attribute.t for node in graph.node for attribute in node.attribute)
-    for tensor in (*graph.initializer, *constants):
-        for entry in tensor.external_data:
-            file = path.parent / entry.value
-            # As in ONNX itself, they lie in the model's folder.
-            if entry.key == "location" and file.is_file() and file.resolve().is_relative_to(path.parent):
-                yield file
 
 
 def _read(path: Path) -> bytes:

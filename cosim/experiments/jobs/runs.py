@@ -46,6 +46,7 @@ class Run:
     error: InputError | SimulatorError | None = None
     panels: Sequence[Panel] = ()  # of a bench without decks, since ngspice's waveforms are too large to keep
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)  # the result's `sweep_arrays`
+    warnings: Sequence[str] = ()
     resumed: bool = False  # whether an earlier sweep or search had finished it
 
     @classmethod

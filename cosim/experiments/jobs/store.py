@@ -55,6 +55,7 @@ class Store:
                 for each in run.audit
                 for check in [each.check]
             ],
+            "warnings": run.warnings,
             "curve": run.curve,
             "arrays": run.arrays,
             "panels": list(map(asdict, run.panels)),
@@ -74,6 +75,7 @@ def _run(record: dict[str, Any]) -> Run:
         record["curve"],
         panels=[_panel(**each) for each in record["panels"]],
         arrays=record["arrays"],
+        warnings=record["warnings"],
         resumed=True,
     )
 

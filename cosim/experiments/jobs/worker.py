@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
@@ -19,7 +20,7 @@ from typing import Any
 
 from cosim.calibration import cache
 from cosim.design import Design
-from cosim.errors import CosimError, InputError, SimulatorError
+from cosim.errors import CosimError, CosimWarning, InputError, SimulatorError
 from cosim.experiments.jobs.runs import Run, Task
 from cosim.experiments.jobs.toolchain import require_toolchain
 from cosim.experiments.run import run_experiment
@@ -38,19 +39,25 @@ class Table:
 
 def carry_out(task: Task) -> Run:
     require_toolchain(task.toolchain)
+    with warnings.catch_warnings(record=True, action="always", category=CosimWarning) as caught:
+        run = _attempt(task)
+    require_toolchain(task.toolchain)  # Netlists are read anew for each deck.
+    texts = (str(each.message) for each in caught or () if each.category is CosimWarning)
+    return replace(run, warnings=list(dict.fromkeys(texts)))
+
+
+def _attempt(task: Task) -> Run:
     seeded: dict[str, Any] = {"seed": task.seed}
     try:
         block = replace(task.experiment, **seeded)
         design = Design(path=Path(block.name), blocks={block.name: block})
-        run = Run.of(task.seed, run_experiment(design, block, Session(task.cores, audit=task.audit)))
+        return Run.of(task.seed, run_experiment(design, block, Session(task.cores, audit=task.audit)))
     except (InputError, SimulatorError) as error:
-        run = Run.failed(task.seed, error)
+        return Run.failed(task.seed, error)
     except Exception as error:  # such as a full disk or memory, which must not end a night's work
         place = traceback.extract_tb(error.__traceback__)[-1]
         message = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}: {error}"
-        run = Run.failed(task.seed, SimulatorError(f"The run stopped with {message}"))
-    require_toolchain(task.toolchain)  # Netlists are read anew for each deck.
-    return run
+        return Run.failed(task.seed, SimulatorError(f"The run stopped with {message}"))
 
 
 class _Parent:
