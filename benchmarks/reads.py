@@ -1,6 +1,6 @@
 """Nonlinear 1T1R reads against ngspice, which has its circuit loaded and streams vectors through it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from cosim.calibration.crossbar import Calibration
 from cosim.calibration.fast_array import FastArray
 from cosim.calibration.probes import probe_values
 from cosim.circuits.array import Tile, array_deck, cut
+from cosim.circuits.parts import DC_OPTIONS
 from cosim.datasets import load_dataset
 from cosim.kernels.array import read, write_conductances
 from cosim.kernels.layout import Array
@@ -66,7 +67,9 @@ def in_ngspice(
     crossbar, currents, seconds = calibration.crossbar, np.zeros((len(inputs), conductances.shape[1])), 0.0
     for rows, columns in cut(crossbar, conductances.shape):
         tile = Tile("t", calibration.states(conductances[rows, columns]), inputs[:, rows].astype(float))
-        solution = simulate(array_deck("benchmark", crossbar, [tile]))
+        deck = array_deck("benchmark", crossbar, [tile])
+        # The audit's tight tolerances would cost ngspice more iterations than 0.1 % needs.
+        solution = simulate(replace(deck, text=deck.text.replace(DC_OPTIONS, "gmin=1e-18")))
         currents[:, columns] += probe_values(solution)
         seconds += solution.point_seconds[1:].min()
     return currents, seconds
