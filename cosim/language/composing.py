@@ -7,10 +7,11 @@ from reprlib import repr as brief
 
 from cosim.design import BLOCKS, Block, Design, format_quantity, kinds
 from cosim.design.block import Record
+from cosim.design.tolerance import Ends
 from cosim.errors import InputError, Location
 from cosim.language.elaborate import Source, source_of
 from cosim.language.imports import MAX_CHARACTERS, read_statements
-from cosim.language.nodes import NONE, Declaration, Dotted, Import, Param, Setting, Text, Vary
+from cosim.language.nodes import NONE, Declaration, Dotted, Entry, Import, Node, Param, Setting, Text, Vary
 from cosim.language.settings import read_settings
 from cosim.language.spelling import write_node
 from cosim.language.syntax import Reader
@@ -38,7 +39,11 @@ def declare(
     vary: Mapping[object, object],
 ) -> Declaration:
     """`lines` holds the text after each `check` and `require`, under that word."""
-    body = [*_entries(keys, BLOCKS.get(kind), 0)]
+    of = BLOCKS.get(kind)
+    ends = {
+        name for name, key in (of.declared().items() if of else ()) if isinstance(key.kind, Ends)
+    } & keys.keys()
+    body = [*_entries({key: value for key, value in keys.items() if key not in ends}, of, 0)]
     body += (
         f"{word} {x}" for word, each in lines.items() for x in ([each] if isinstance(each, str) else each)
     )
@@ -46,7 +51,9 @@ def declare(
     block, *others = Reader(text, f"<{kind} {name}>", Path.cwd()).parse("file")
     if others or not isinstance(block, Declaration):
         raise InputError("this is more than one block", block.at)
-    return replace(block, varied=tuple(_vary(targets, values) for targets, values in vary.items()))
+    entries = (Entry(block.at, key, _values(key, keys[key])) for key in ends)
+    varied = tuple(_vary(targets, values) for targets, values in vary.items())
+    return replace(block, entries=(*block.entries, *entries), varied=varied)
 
 
 def composed(pieces: Sequence[object]) -> Source:
@@ -81,13 +88,17 @@ def _statements(piece: object) -> Iterator[Statement]:
 
 
 def _vary(targets: object, values: object) -> Vary:
-    """Its values stay as Python gave them, since a number takes its unit from the key that is varied."""
-    together = isinstance(targets, tuple)
     names = targets if isinstance(targets, tuple) else (targets,)
-    settings = read_settings({str(name): None for name in names})
-    [given] = read_settings({str(names[0]): list(values) if isinstance(values, range) else values})
-    at = given.value.at
-    return Vary(at, tuple(Dotted(each.at, each.target) for each in settings), together, given.value)
+    if not names:
+        raise InputError("'vary' needs at least one key in each tuple")
+    dotted = (Dotted(each.at, each.target) for name in names for each in read_settings({str(name): None}))
+    node = _values(str(names[0]), values)
+    return Vary(node.at, tuple(dotted), isinstance(targets, tuple), node)
+
+
+def _values(target: str, values: object) -> Node:
+    """Not spelled, since these numbers take their unit from another block's key."""
+    return read_settings({target: list(values) if isinstance(values, range) else values})[0].value
 
 
 def _entries(keys: Mapping[str, object], of: type[Record] | None, depth: int) -> Iterator[str]:

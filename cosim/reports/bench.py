@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from cosim.circuits.deck import deck_files
 from cosim.design import Device
 from cosim.experiments.bench import BenchResult
-from cosim.reports.exhibits import Plot
+from cosim.reports.exhibits import Data, Plot
 from cosim.reports.plotting import label_axis, panels
 from cosim.reports.rawfile import rawfile
 from cosim.reports.report import Files, Report
@@ -30,6 +31,16 @@ class BenchReport(Report[BenchResult]):
                 "waveforms", self._waveforms, "The curves that the measures were taken from.", "waveforms"
             )
 
+    def tables(self) -> dict[str, Data]:
+        """`x` and `y` are the quantities on the axes of each panel."""
+        rows = (
+            (panel.title, trace.label, x, y)
+            for panel in self.result.panels
+            for trace in panel.traces
+            for x, y in zip(np.asarray(trace.x).tolist(), np.asarray(trace.y).tolist(), strict=True)
+        )
+        return {"waveforms": Data(("panel", "trace", "x", "y"), rows)} if self.result.panels else {}
+
     def files(self) -> Files:
         files: Files = {**deck_files(self.result.decks)}
         for deck, solution in zip(self.result.decks, self.result.solutions, strict=True):
@@ -37,7 +48,8 @@ class BenchReport(Report[BenchResult]):
         return files
 
     def _waveforms(self) -> Figure:
-        figure, axes = panels(self.result.experiment.name, len(self.result.panels))
+        count = len(self.result.panels)
+        figure, axes = panels(self.result.experiment.name, count, 3 if count == 3 else 2)
         for plot, panel in zip(axes, self.result.panels, strict=True):
             for trace in panel.traces:
                 plot.plot(trace.x, trace.y, STYLES[trace.style], label=trace.label, markersize=3.5)
@@ -45,7 +57,7 @@ class BenchReport(Report[BenchResult]):
             plot.set(yscale="log" if panel.y.log else "linear")
             label_axis(plot.xaxis, panel.x.label, panel.x.unit)
             label_axis(plot.yaxis, panel.y.label, panel.y.unit)
-            plot.locator_params("x", **{} if panel.x.log else {"nbins": 6})
+            plot.locator_params("x", **{} if panel.x.log else {"nbins": 5})
             if len(panel.traces) > 1:
                 plot.legend(fontsize="small")
         return figure

@@ -17,7 +17,7 @@ from cosim.experiments.datasheet import Row
 from cosim.experiments.points import Point
 from cosim.experiments.sweep import SweepResult
 from cosim.reports.points import counted, place, plain_subject, shown, shown_beside
-from cosim.reports.report import table, verdict_text
+from cosim.reports.report import table, unapplied_lines, verdict_text
 from cosim.reports.series import Series, series_of
 
 MOST_CONDITIONS = 16  # in the table of results by condition
@@ -141,6 +141,7 @@ class Sheet:
         results = [each.values for each in self.series if not each.incidental]
         if sweep.trials > 1 and results and all((values == values[:, :1]).all() for values in results):
             yield "All trials gave the same numbers. Is a process's mismatch or a device's spread missing?"
+        yield from unapplied_lines(sweep)
         if sweep.skipped:
             yield "A skipped check selects none of the points that --set leaves."
         if resumed := self.result.resumed:

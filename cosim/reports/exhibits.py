@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -39,47 +39,29 @@ class Plot:
         return self.images["png"]
 
 
-class Data(Mapping[str, np.ndarray]):
-    """A tidy table in SI units: one array for each column, and one row for each observation."""
+class Data(dict[str, np.ndarray]):
+    """A tidy table in SI units: an array for each column, and a row for each observation.
+
+    As a plain dict of columns, it is what `pandas.DataFrame` and its like take.
+    """
 
     def __init__(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Cells are numbers, text, `Value`s, or None for what is missing."""
-        self.header: list[Any] = list(header)
-        self.rows = [
-            [_plain(cell) for cell in row]
-            for row in (rows.tolist() if isinstance(rows, np.ndarray) else rows)
-        ]
+        self.rows = [list(map(_plain, row)) for row in rows]
+        for at, name in enumerate(header):
+            while name in self:  # such as a param with a measure's name
+                name += "_"
+            self[name] = _column([row[at] for row in self.rows])
 
     @classmethod
     def of(cls, columns: Mapping[str, Iterable[object]]) -> Self:
         return cls(list(columns), zip(*columns.values(), strict=True))
 
-    def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self.header:
-            raise KeyError(f"{name} is not among the columns {', '.join(self.header)}")
-        at = self.header.index(name)
-        cells = [row[at] for row in self.rows]
-        if any(isinstance(cell, str) for cell in cells):
-            return np.array(cells, object)
-        return np.array([math.nan if cell is None else cell for cell in cells])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.header)
-
-    def __len__(self) -> int:
-        return len(self.header)
-
     def records(self) -> list[dict[str, object]]:
-        return [dict(zip(self.header, row, strict=True)) for row in self.rows]
-
-    def to_pandas(self) -> Any:
-        """Needs pandas, which cosim does not install."""
-        import pandas
-
-        return pandas.DataFrame(dict(self))
+        return [dict(zip(self, row, strict=True)) for row in self.rows]
 
     def __repr__(self) -> str:
-        return f"<Data: {len(self.rows):,} rows of {', '.join(self.header)}>"
+        return f"<Data: {len(self.rows):,} rows of {', '.join(self)}>"
 
     def _repr_html_(self) -> str:
         from cosim.reports.page import inline_data
@@ -88,8 +70,14 @@ class Data(Mapping[str, np.ndarray]):
 
     def csv(self) -> str:
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-        writer.writerows(map(_cell, row) for row in chain([self.header], self.rows))
+        writer.writerows(map(_cell, row) for row in chain([self], self.rows))
         return text.getvalue()
+
+
+def _column(cells: list[Any]) -> np.ndarray:
+    if any(isinstance(cell, str) for cell in cells):
+        return np.array(cells, object)
+    return np.array([math.nan if cell is None else cell for cell in cells])
 
 
 def _plain(item: Any) -> object:

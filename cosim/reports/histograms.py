@@ -18,6 +18,7 @@ def histogram(sheet: Sheet, plot: Any, series: Series) -> None:
     limits = sorted(
         {x for check, each in series.limits if not check.statistic for x in each[~np.isnan(each)]}
     )
+    title = [series.member] * bool(series.member)
     if finite.size and np.ptp(finite) > 1e-9 * np.abs(finite).max():
         _bars(sheet, plot, series, _edges(finite, series.values.shape[1], limits))
         low, high = finite.min() - NEAR * np.ptp(finite), finite.max() + NEAR * np.ptp(finite)
@@ -26,13 +27,15 @@ def histogram(sheet: Sheet, plot: Any, series: Series) -> None:
         limits = [x for x in limits if low <= x <= high]
     elif finite.size:  # A bar would claim a spread, and might reach past a limit.
         plot.plot([finite[0]] * 2, [0, finite.size], color=COLOURS[0], linewidth=4, solid_capstyle="butt")
-        plot.set_title(f"all {finite.size:,} at {shown(finite[0], series.unit)}", fontsize="medium")
+        title.append(f"all {finite.size:,} at {shown(finite[0], series.unit)}")
     for limit in limits:
         plot.axvline(limit, label="limit", **LIMIT_STYLE)
+    plot.autoscale()
+    plot.set_title(": ".join(title), fontsize="medium")
     plot.set_ylim(0, 1.12 * plot.get_ylim()[1])
     plot.locator_params("x", nbins=4)
     plot.locator_params("y", integer=True)
-    label_axis(plot.xaxis, series.name, series.unit)
+    label_axis(plot.xaxis, series.name.rpartition(".")[2], series.unit)
     label_axis(plot.yaxis, "Trials" if len(grid) <= MOST_LINES else "Points, at all conditions")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from cosim.design import format_quantity
 from cosim.experiments.read import ReadResult
 from cosim.reports.audit import audit_document
-from cosim.reports.report import matrix_csv
+from cosim.reports.report import matrix_csv, unapplied_document, unapplied_lines
 
 
 def read_document(result: ReadResult) -> dict[str, Any]:
@@ -13,7 +13,7 @@ def read_document(result: ReadResult) -> dict[str, Any]:
     measures = {"solve_seconds": result.solve_seconds, "read_energy": result.read_energy, "audit_error": None}
     measures |= result.audit.measures if result.audit else {}
     settings = {"passed": result.passed, "fidelity": result.fidelity, "seed": result.seed}
-    return measures | settings | audit_document(result.audit)
+    return measures | settings | audit_document(result.audit) | unapplied_document(result.crossbar)
 
 
 def read_summary(result: ReadResult) -> str:
@@ -25,7 +25,7 @@ def read_summary(result: ReadResult) -> str:
         error, covered = format_quantity(audit.error, "%", 2), format_quantity(audit.coverage, "%", 3)
         text += f" Audit: {error} from ngspice at worst, in {len(audit.reads)} read(s) over {covered} "
         text += f"of the cells, and {format_quantity(audit.energy_error, '%', 2)} in energy."
-    return text
+    return "\n".join([text, *unapplied_lines(result.crossbar)])
 
 
 def currents_csv(result: ReadResult) -> str:

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from cosim.design import Experiment, format_quantity
 from cosim.design.block import Block
+from cosim.design.effects import unapplied
 from cosim.design.links import links
 from cosim.experiments.result import Result
 from cosim.reports.exhibits import Data, Plot
@@ -52,6 +53,15 @@ def json_measures(measures: Mapping[str, float]) -> dict[str, float | None]:
     return {name: json_number(value) for name, value in measures.items()}
 
 
+def unapplied_document(block: Block) -> dict[str, Any]:
+    return {"not_applied": reasons} if (reasons := unapplied(block)) else {}
+
+
+def unapplied_lines(block: Block) -> list[str]:
+    """The non-idealities that are set, and that this experiment or a read of this crossbar leaves out."""
+    return [f"Not applied: {key} ({reason})" for key, reason in unapplied(block).items()]
+
+
 def matrix_csv(matrix: np.ndarray) -> str:
     np.savetxt(text := io.StringIO(), matrix + 0.0, "%.9g", ",")
     return text.getvalue()
@@ -76,7 +86,8 @@ class Report(Generic[Kind]):
             for verdict in self.result.checks
         ]
         seed, measures = getattr(self.result.experiment, "seed", None), json_measures(self.result.measures)
-        return {"passed": self.result.passed, "checks": checks, "measures": measures, "seed": seed}
+        document = {"passed": self.result.passed, "checks": checks, "measures": measures, "seed": seed}
+        return document | unapplied_document(self.result.experiment)
 
     def summary(self) -> Iterator[RenderableType]:
         """What the terminal and the page show under the experiment's heading."""
@@ -91,6 +102,7 @@ class Report(Generic[Kind]):
             if value is not None and not verdicts and not (math.isnan(value) and self.hides_nan):
                 rows.add_row(name, shown)
         yield rows
+        yield from map(Text, unapplied_lines(result.experiment))
 
     def headline(self) -> str:
         """What the experiment is, in a few words."""
@@ -99,8 +111,8 @@ class Report(Generic[Kind]):
             part.name for key, part in links(block) if key in ("of", "network") and isinstance(part, Block)
         ]
         test = getattr(getattr(block, "test", None), "keyword", None)
-        details = [str(getattr(block, key)) for key in ("dataset", "fidelity") if hasattr(block, key)]
-        return ", ".join([f"{block.keyword} {', '.join(subjects)}" + f" by {test}" * bool(test), *details])
+        details = map(str, filter(None, (getattr(block, key, None) for key in ("dataset", "fidelity"))))
+        return ", ".join([f"{block.keyword}: {f'{test} on ' * bool(test)}{', '.join(subjects)}", *details])
 
     def findings(self) -> list[Finding]:
         units = {name: measure.unit for name, measure in self.result.experiment.measures().items()}

@@ -22,6 +22,7 @@ class Series:
     extent: np.ndarray  # [condition, any]: the values, and the ends of any interval that they have
     limits: Sequence[tuple[Check, np.ndarray]]  # each with its [condition], NaN where it does not apply
     incidental: bool
+    member: str  # in a sweep of several
     featured: bool = False
 
 
@@ -52,9 +53,8 @@ def _member_series(result: SweepResult, column: int) -> Iterator[Series]:
             extent = np.hstack([array(name) for name in LIMITS]) if bounded else values
             incidental = measure.calibrated_only or plain in _INCIDENTAL or plain.endswith("_seconds")
             limits = list(_limits(result, column, plain))
-            yield Series(
-                sweep.short_name(member.name, plain), measure.unit, values, extent, limits, incidental
-            )
+            name, owner = sweep.short_name(member.name, plain), member.name * (len(sweep.of) > 1)
+            yield Series(name, measure.unit, values, extent, limits, incidental, owner)
 
 
 def _limits(result: SweepResult, column: int, measure: str) -> Iterator[tuple[Check, np.ndarray]]:

@@ -44,7 +44,7 @@ class SweepReport(Report[SweepResult]):
     def headline(self) -> str:
         sweep = self.result.experiment
         members = sweep.of[0].name if len(sweep.of) == 1 else counted(len(sweep.of), "experiment")
-        return f"sweep {members}, {self.sheet.size}"
+        return f"sweep: {members}, {self.sheet.size}"
 
     def findings(self) -> list[Finding]:
         return [Finding(row, row.unit, self.sheet.worst_place(row), _note(row)) for row in self.result.rows]

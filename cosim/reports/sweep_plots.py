@@ -22,6 +22,7 @@ from cosim.reports.series import Series
 PANELS_PER_FIGURE = 8  # which fill a printed page
 MOST_FIGURES = 8  # of one kind
 FEWEST_FOR_HISTOGRAM = 10
+MOST_CONFUSIONS = 6
 MOST_KEYS = 8  # that an axis names, of those varied together
 LONGEST_KEY = 55
 MARKERS = "os^DvP*Xh<"
@@ -54,6 +55,26 @@ def sweep_plots(sheet: Sheet) -> Iterator[Plot]:
     topic: Topic = "learning" if all(isinstance(each, LearningCurves) for each in curves) else "waveforms"
     caption = "The curves of the conditions, on shared axes."
     yield from _plots("curves", caption, topic, title, curves, lambda plot, overlay: overlay.draw(plot))
+    caption = "The answers to each label's images, as a mean over the trials."
+    caption += f" These are the first {MOST_CONFUSIONS} conditions." * (len(grid) > MOST_CONFUSIONS)
+    yield from _plots("confusion", caption, "learning", sweep.name, list(_confusions(sheet)), _confusion)
+
+
+def _confusions(sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
+    """Of each spiking member at each condition: its title, and the mean over the trials."""
+    for column, member in enumerate(sheet.result.experiment.of):
+        for trials in sheet.result.datasheet.grid[:MOST_CONFUSIONS]:
+            kept = (point.runs[column].arrays.get("confusion") for point in trials)
+            if shares := [each for each in kept if each is not None]:
+                title = ", ".join(filter(None, (member.name, sheet.where(trials[0], False))))
+                yield title, np.mean(shares, axis=0)
+
+
+def _confusion(plot: Any, titled: tuple[str, np.ndarray]) -> None:
+    from cosim.reports.spiking_plots import draw_confusion
+
+    draw_confusion(plot, titled[1])
+    plot.set_title(titled[0], fontsize="medium", parse_math=False)
 
 
 def log_scale_x(plot: Any, ratio: float) -> None:
@@ -137,7 +158,9 @@ def _against(sheet: Sheet, axis: Axis, plot: Any, series: Series) -> None:
         _draw_limit(plot, check, x[order], arranged(limits)[:, :, 0])
     if _wants_log(np.concatenate([series.values.ravel(), *(limits for _, limits in series.limits)])):
         plot.set_yscale("log")
-    label_axis(plot.yaxis, series.name, series.unit)
+    plot.autoscale(axis="y")  # or a limit that is very near constant values would lie on them
+    plot.set_title(series.member, fontsize="medium")
+    label_axis(plot.yaxis, series.name.rpartition(".")[2], series.unit)
     _label_keys(plot, axis, x if numeric else None, sheet.moving)
 
 

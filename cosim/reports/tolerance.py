@@ -57,7 +57,7 @@ class ToleranceReport(Report[ToleranceResult]):
             yield Reruns("To rerun the first trial at the limit:", [Rerun("", each) for each in commands])
 
     def headline(self) -> str:
-        return f"limit of {', '.join(each.name for each in self.result.experiment.of)}: {self._outcome()}"
+        return f"{super().headline()}, {self._outcome()}"
 
     def _outcome(self) -> str:
         block, finding = self.result.experiment, self.result.finding

@@ -11,6 +11,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from cosim.experiments.train import TrainResult
+from cosim.imported.npz_weights import saved_network
 from cosim.reports.audit import audit_document, audit_plots
 from cosim.reports.calibration import calibration_document, calibration_plots
 from cosim.reports.exhibits import Data, Plot
@@ -30,7 +31,7 @@ class TrainReport(Report[TrainResult]):
         writes = write_audit_document(result.write_audit)
         if result.pulse_calibrations:
             writes["pulses"] = {use: pulses_document(each) for use, each in result.pulse_calibrations.items()}
-        settings = {"fidelity": block.fidelity, "dataset": block.dataset}
+        settings = {"fidelity": block.fidelity, "dataset": str(block.dataset)}
         return super().document() | settings | calibration | audit_document(result.audit) | writes
 
     def summary(self) -> Iterator[RenderableType]:
@@ -54,7 +55,7 @@ class TrainReport(Report[TrainResult]):
         return {"learning_curve": Data(("samples", "accuracy"), self.result.curve)}
 
     def files(self) -> Files:
-        files: Files = {}
+        files: Files = {"network.npz": saved_network(self.result.weights, self.result.experiment.network)}
         for name, layers in (("weights", self.result.weights), ("conductances", self.result.conductances)):
             for depth, matrix in enumerate(layers):
                 np.save(buffer := io.BytesIO(), matrix)
@@ -82,12 +83,14 @@ class TrainReport(Report[TrainResult]):
         """Each neuron of the first layer, as an image of its weights."""
         maps = self.result.weights[0][:-1].T[:MOST_WEIGHT_MAPS]
         side, across = math.isqrt(maps.shape[1]), 5 if len(maps) <= 15 else 10
-        classes = [f"class {label}" for label in self.result.experiment.classes]
+        classes = [f"class {label}" for label in self.result.experiment.classes or range(len(maps))]
+        side = side if side**2 == maps.shape[1] else 1  # Inputs that are no square image lie in one row.
         figure, axes = panels(f"{self.result.experiment.name}: trained weights", len(maps), across)
         figure.set_size_inches(10.4, 9.4 / across * 1.15 * math.ceil(len(maps) / across) + 0.4)
         reach = float(np.abs(maps).max()) or 1
         for index, (plot, weights) in enumerate(zip(axes, maps, strict=True)):
-            image = plot.imshow(weights.reshape(side, -1), cmap="RdBu_r", vmin=-reach, vmax=reach)
+            style = {"cmap": "RdBu_r", "aspect": "equal" if side > 1 else "auto"}
+            image = plot.imshow(weights.reshape(side, -1), vmin=-reach, vmax=reach, **style)
             plot.set_title(
                 classes[index] if len(self.result.weights) == 1 else f"hidden {index}", fontsize="small"
             )

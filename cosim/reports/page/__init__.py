@@ -9,11 +9,11 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cosim.design import Block, Design, format_quantity
+from cosim.design import Block, Crossbar, Design, format_quantity
 from cosim.design.links import with_parts
 from cosim.reports.assumed import assumptions
 from cosim.reports.exhibits import Data
-from cosim.reports.page.diagram import Diagram, laid_out
+from cosim.reports.page.diagram import laid_out
 from cosim.reports.page.evidence import audit_rows, model_rows
 from cosim.reports.page.figures import TOPICS, embedded
 from cosim.reports.page.provenance import provenance_of
@@ -24,6 +24,7 @@ from cosim.reports.saving import Contents, versions
 
 MOST_PASSES_LISTED = 10  # among the verdicts. The datasheet has every check.
 MOST_ROWS_INLINE = 20
+MOST_SCHEMATICS = 8
 
 
 def review_page(review: Review) -> str:
@@ -39,7 +40,8 @@ def review_page(review: Review) -> str:
         models=model_rows(contents),
         audits=audit_rows(outcomes),
         assumed=assumptions(blocks),
-        diagram=_diagram(design, blocks),
+        diagram=laid_out(_nominal(design, blocks)),
+        crossbars=[each for each in _nominal(design, blocks) if isinstance(each, Crossbar)][:MOST_SCHEMATICS],
         provenance=provenance_of(review, blocks),
     )
 
@@ -60,16 +62,16 @@ def inline_review(review: Review) -> str:
 
 
 def inline_data(data: Data) -> str:
-    return _render("data.html", data=data, most=MOST_ROWS_INLINE)
+    return _render("data.html", data=data, rows=data.rows, most=MOST_ROWS_INLINE)
 
 
 def architecture_svg(design: Design, blocks: Sequence[Block]) -> str:
-    return _render("diagram.svg", diagram=_diagram(design, with_parts(blocks)))
+    return _render("diagram.svg", diagram=laid_out(_nominal(design, blocks)))
 
 
-def _diagram(design: Design, blocks: Sequence[Block]) -> Diagram:
-    """Of the blocks as the design has them, and not as a sweep varies them."""
-    return laid_out(with_parts(design.blocks.get(block.name, block) for block in blocks))
+def _nominal(design: Design, blocks: Sequence[Block]) -> list[Block]:
+    """The blocks and their parts as the design has them, and not as a sweep varies them."""
+    return with_parts(design.blocks.get(block.name, block) for block in blocks)
 
 
 def _subjects(outcome: Outcome) -> Sequence[Block]:

@@ -43,6 +43,7 @@ def model_rows(contents: Iterable[Contents]) -> list[ModelRow]:
         for model, entry in (each.document.get("calibration") or {}).get("models", {}).items():
             holds = shown_ranges({units[name]: ends for name, ends in entry["range"].items()})
             rows.append(ModelRow(each.name, model, entry["error"], holds))
+        rows += (ModelRow(each.name, n, x, "") for n, x in each.document.get("table_errors", {}).items())
         for use, entry in each.document.get("pulses", {}).items():
             rows += (ModelRow(each.name, f"{use}: {n}", x, "every state") for n, x in entry["errors"].items())
     return rows
