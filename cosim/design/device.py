@@ -66,7 +66,7 @@ class Device(Block):
     spread: tuple[tuple[str, float], ...] | None = key(
         Maybe(Spread()),
         "How the model's parameters vary from device to device: `lognormal(i0 = 5 %)`. Benches draw it from "
-        "their seed. Arrays in `train` and `cosim read` hold their conductances exactly.",
+        "their seed. So does training by pulses. Other arrays have nominal devices.",
         None,
     )
     programming_error: float = key(

@@ -19,7 +19,7 @@ CIRCUIT_PARTS = {
 
 INFERENCE = {
     "accuracy": Measure(_SHARE, "The share of test samples that are classified correctly at `age`."),
-    "fresh_accuracy": Measure(_SHARE, "The accuracy at the first score."),
+    "fresh_accuracy": Measure(_SHARE, "The accuracy before any drift. It needs 2 or more `age_points`."),
     "ideal_accuracy": Measure(_SHARE, "The accuracy of the same network in software."),
     "accuracy_loss": Measure(_LOSS, "`ideal_accuracy` less `accuracy`."),
     "agreement": Measure(_SHARE, "The share of predictions at `age` that are the software's."),

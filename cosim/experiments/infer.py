@@ -1,5 +1,6 @@
 """The `infer` experiment."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -134,9 +135,10 @@ def _measures(deployment: Deployment, scores: Sequence[Score]) -> dict[str, floa
         float(np.mean(task.ideal == task.labels)),
         sum(layer.mapped.targets.size for layer in layers),
     )
+    drift = deployment.block.crossbar.device.drift
     measures = {
         "accuracy": last.accuracy,
-        "fresh_accuracy": scores[0].accuracy,
+        "fresh_accuracy": math.nan if drift and scores[0].time > drift.start else scores[0].accuracy,
         "ideal_accuracy": ideal,
         "accuracy_loss": round(ideal - last.accuracy, 12),
         "agreement": last.agreement,

@@ -92,9 +92,14 @@ class Task:
     def _require_independent_samples(self) -> None:
         """Exporters write the size of their example batch into the shapes, and those are rewritten."""
         images = self.images[np.arange(3) * (len(self.images) - 1) // 2]
-        together, apart = self.vectors(images), [self.vectors(image[np.newaxis]) for image in images]
-        for layer, whole, *parts in zip(self.model.layers, together, *apart, strict=True):
-            joined = np.vstack(parts)
-            if joined.shape != whole.shape or np.abs(joined - whole).max() > 1e-3 * np.abs(whole).max():
-                message = f"{self.model.name} mixes the samples of a batch before {layer.name}"
+        together, *apart = (
+            [*self.vectors(batch), self.model.run(self.inputs(batch)).ravel()]
+            for batch in (images, *images[:, np.newaxis])
+        )
+        for whole, *parts in zip(together, *apart, strict=True):
+            joined = np.concatenate(parts)
+            if joined.shape != whole.shape or (
+                whole.dtype.kind == "f" and np.abs(joined - whole).max() > 1e-3 * np.abs(whole).max()
+            ):
+                message = f"{self.model.name} mixes the samples of a batch"
                 raise self.block.error("weights", message, "Export it with the samples along the first axis.")

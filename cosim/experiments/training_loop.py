@@ -9,6 +9,7 @@ from cosim.calibration.audit import READS_PER_MOMENT, moment_count
 from cosim.calibration.write_audit import Window
 from cosim.datasets import Dataset
 from cosim.design import Train
+from cosim.experiments.curves import curve_measures
 from cosim.experiments.hardware import Hardware
 from cosim.networks.perceptron import first_weights
 from cosim.session import Session
@@ -41,13 +42,8 @@ class TrainingLoop:
 
     @property
     def measures(self) -> dict[str, float]:
-        block, curve = self.block, self.curve
-        held = [accuracy for step, accuracy in curve if step >= block.hold_from * self.epoch]
-        last_miss = max((step for step, accuracy in curve if accuracy < block.converged_at), default=-1)
-        measures = {
-            "accuracy": curve[-1][1],
-            "held_accuracy": min(held, default=math.nan),
-            "converge_samples": next((step for step, _ in curve if step > last_miss), math.nan),
+        block = self.block
+        measures = curve_measures(block, self.curve, self.epoch) | {
             "samples": self.steps,
             "test_samples": self.test_samples,
             "train_seconds": self.seconds,

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from cosim.design.perceptron import MAX_WEIGHTS
-from cosim.errors import InputError
+from cosim.errors import CosimError, InputError
 from cosim.imported.windows import Window
 
 Multiply = Callable[[int, np.ndarray], np.ndarray]  # a layer's number and vectors[n, row] give [n, output]
@@ -72,15 +72,18 @@ class Model:
         values, depth, multiply = {**self.constants, self.input: samples}, -1, multiply or self.exact
         last_use = {name: step for step in self.steps for name in step.inputs}
         for step in self.steps:
-            arguments = [values[name] if name else None for name in step.inputs]
             try:
                 with np.errstate(over="ignore"):
                     if isinstance(step, Product):
                         depth += 1
                         values[step.output] = step.apply(values[step.inputs[0]], partial(multiply, depth))
                     else:
-                        values[step.output] = step.function(*arguments)
-            except (ValueError, TypeError, LookupError, ArithmeticError, RuntimeError, MemoryError) as error:
+                        values[step.output] = step.function(
+                            *(values[name] if name else None for name in step.inputs)
+                        )
+            except CosimError:
+                raise
+            except Exception as error:  # ONNX's operators raise all kinds
                 message = f"{self.name}: {step.name} fails on samples of shape {samples.shape[1:]}: {error}"
                 raise InputError(message) from None
             for name in {name for name in step.inputs if name and last_use[name] is step}:

@@ -117,8 +117,10 @@ def _steps(
     def foldings(node: Node, step: Step) -> Iterator[tuple[str, Product]]:
         for name in step.inputs:
             if isinstance(product := steps.get(name), Product) and uses[name] == 1:
-                rank = len(product.window.size) + 2 if product.window else ranks.get(name) or 2
-                if both := folded(product, rank, node.proto.op_type, step, constants):
+                rank = len(product.window.size) + 2 if product.window else ranks.get(name)
+                if not rank and node.proto.op_type == "BatchNormalization":
+                    continue  # It acts on axis 1, which may not be the last.
+                if both := folded(product, rank or 2, node.proto.op_type, step, constants):
                     yield name, both
 
     for node in nodes:

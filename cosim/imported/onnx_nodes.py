@@ -81,7 +81,10 @@ class Node:
         return self._reference()
 
     def _reference(self) -> Callable[..., np.ndarray]:
-        names, evaluator = self.proto.input, ReferenceEvaluator(self.proto, opsets=self.opsets)
+        names, result = self.proto.input, onnx.helper.make_empty_tensor_value_info(self.proto.output[0])
+        given = [onnx.helper.make_empty_tensor_value_info(name) for name in dict.fromkeys(names) if name]
+        # Given a bare node, the evaluator would take the newest opset.
+        evaluator = ReferenceEvaluator(onnx.helper.make_graph([self.proto], "", given, [result]), self.opsets)
         flattens = self.proto.op_type in ("Softmax", "LogSoftmax") and self.opsets[""] < 13
 
         def run(*values: Any) -> np.ndarray:

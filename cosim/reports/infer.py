@@ -34,6 +34,8 @@ def _cell(value: float, unit: str) -> str:
 
 
 class InferReport(Report[InferResult]):
+    hides_nan = True
+
     def document(self) -> dict[str, Any]:
         result, block = self.result, self.result.experiment
         calibration = {"calibration": calibration_document(result.calibration)} if result.calibration else {}
@@ -53,7 +55,7 @@ class InferReport(Report[InferResult]):
         yield Text(f"Non-idealities: {', '.join(self._effects()) or 'none'}")
         checked = {check.measure for check in block.checks}  # the budget has a table of its own
         shown = {name: x for name, x in result.measures.items() if name in checked or name not in BUDGET}
-        yield from Report(replace(result, measures=shown)).summary()
+        yield from Report.summary(InferReport(replace(result, measures=shown)))
         if len(result.scores) > 1:
             rows = table("Time", "Accuracy", "Agreement", "Energy")
             for score in result.scores:
@@ -112,9 +114,8 @@ class InferReport(Report[InferResult]):
         if block.crossbar.drive == "gates" and not block.crossbar.input_bits:
             yield "inputs of one bit"
         drift = block.crossbar.device.drift
-        early = drift and block.age <= drift.start
-        for effect in active(block.crossbar):
-            yield "no drift yet (set 'age')" if effect == "drift" and early else effect
+        begun = drift and block.age > drift.start
+        yield from (effect for effect in active(block.crossbar) if effect != "drift" or begun)
 
     def _ageing_plot(self) -> Figure:
         result, block = self.result, self.result.experiment
