@@ -13,8 +13,9 @@ from cosim.design.spiking import DETECT_SHARE
 from cosim.spice.transient import SteeredTransient
 
 LOGIC_EDGE = 2e-9
-LINE_EDGE = 1e-4  # of a slot
+LINE_EDGE = 5e-4  # of a slot
 WAIT_SHARE = 0.03  # of a slot, for a comparator that is slow to answer at the end of a read
+APPROACH, GROWTH = 0.9, 50  # A stretch is at most these times the way to a crossing, and the last stretch.
 
 Fire = tuple[int, float]  # the neuron, and the seconds since its input began
 
@@ -31,6 +32,10 @@ class Controller:
     ) -> None:
         sources, outs = {f"v{line}": volts for line, volts in levels.items()}, self.circuit.each("v(out{})")
         self.transient.run(sources, edge, self.transient.now + edge + hold, outs if watching else ())
+
+    def values(self, probe: str) -> np.ndarray:
+        """Of every neuron, whose number takes the place of {}."""
+        return np.array([self.transient[name] for name in self.circuit.each(probe)])
 
     def rest(self, *lines: str) -> dict[str, float]:
         return {line: self.circuit.idle[line] for line in lines}
@@ -53,35 +58,67 @@ class Controller:
         )
         return self.transient[DETECTOR_CURRENT]
 
-    def read(self, enabled: bool) -> Fire | None:
-        """Ends the detector's read and, if enabled, lets the neurons integrate their columns."""
-        circuit, levels = self.circuit, self.rest(f"bit{DETECTOR}")
+    def read(self, enabled: bool, rising: float) -> Fire | None:
+        """Ends the detector's read and, if enabled, lets the neurons integrate their columns.
+
+        Their thresholds are frozen after the share `rising` of the read.
+        """
+        circuit, levels, seconds = self.circuit, self.rest(f"bit{DETECTOR}"), self.circuit.crossbar.read_time
         if not enabled:
-            self.drive(levels, self.edge)
+            self.drive(levels | self.rest(*circuit.word_lines), self.edge)
             return None
         levels |= dict.fromkeys(circuit.each("bit{}"), circuit.crossbar.read) | {"reading": 1.0}
-        return self._integrate(levels, circuit.crossbar.read_time)
+        if not self.edge < rising * seconds < seconds - self.edge:
+            return self._integrate([(levels, seconds)])
+        return self._integrate([(levels, rising * seconds), (self.rest("frozen"), (1 - rising) * seconds)])
 
     def charge(self, amperes: np.ndarray, seconds: float) -> Fire | None:
         """Draws steady currents from the neurons' inputs."""
         lines = self.circuit.each("charge{}")
-        return self._integrate(dict(zip(lines, amperes / CHARGING_SIEMENS, strict=True)), seconds)
+        return self._integrate([(dict(zip(lines, amperes / CHARGING_SIEMENS, strict=True)), seconds)])
 
-    def _integrate(self, levels: Mapping[str, float], seconds: float) -> Fire | None:
-        """The first fire inhibits the other neurons at once, and its own after the crystallising pulse."""
-        circuit, begun, ended = self.circuit, self.transient.now + self.edge / 2, self.rest(*levels)
-        for changes, lasting in ((levels, seconds), (ended, WAIT_SHARE * self.slot)):
-            self.drive(changes, self.edge, lasting - self.edge, watching=True)
-            outs = [self.transient[probe] for probe in circuit.each("v(out{})")]
-            if max(outs) > 0:
+    def _integrate(self, stages: Sequence[tuple[Mapping[str, float], float]]) -> Fire | None:
+        """Each stage has its changes and its seconds, and at the end those of the first are undone.
+
+        The first fire inhibits the other neurons at once, and its own after the crystallising pulse.
+        """
+        circuit, begun, ended = self.circuit, self.transient.now + self.edge / 2, self.rest(*stages[0][0])
+        ended |= self.rest(*circuit.word_lines)
+        for changes, lasting in (*stages, (ended, WAIT_SHARE * self.slot)):
+            if self._fires_within(changes, lasting):
                 break
         else:
             return None
-        winner, inhibits, fired = int(np.argmax(outs)), circuit.each("inhibit{}"), self.transient.now
+        winner, inhibits, fired = (
+            int(np.argmax(self.values("v(out{})"))),
+            circuit.each("inhibit{}"),
+            self.transient.now,
+        )
         own = inhibits.pop(winner)
         self.drive(ended | self.rest(*inhibits), LOGIC_EDGE, 1.75 * circuit.neuron.set_width)
         self.drive(self.rest(own), LOGIC_EDGE, circuit.neuron.set_width)
         return winner, fired - begun
+
+    def _fires_within(self, changes: Mapping[str, float], seconds: float) -> bool:
+        """Slows down as a membrane nears its threshold, or one long step could land inside a fire."""
+        transient, end = self.transient, self.transient.now + seconds
+        before, gaps, beyond = transient.now, self._gaps(), 0.0
+        self.drive(changes, self.edge, watching=True)
+        while self.values("v(out{})").max() <= 0:
+            if end - transient.now < LOGIC_EDGE:
+                return False
+            last, earlier, gaps = transient.now - before, gaps, self._gaps()
+            if last < 1.5 * self.edge and changes:  # A current that ramps up gives half of its later slope.
+                earlier, changes = 2 * earlier - gaps, {}
+            arrival = np.min(last * gaps / np.maximum(earlier - gaps, 1e-15))
+            beyond += last * (arrival <= 0)
+            shortest = max(min(self.circuit.neuron.set_width, self.edge), beyond / 4)
+            before, stretch = transient.now, max(min(APPROACH * arrival, GROWTH * last), shortest)
+            self.drive({}, min(stretch, end - before), watching=True)
+        return True
+
+    def _gaps(self) -> np.ndarray:
+        return self.values("v(xneuron{}.threshold)") - self.values("v(xneuron{}.membrane)")
 
     def write(self, neuron: int, words: Sequence[str], pulse: Pulse) -> None:
         """One pulse on a neuron's bit line, through the cells on these word lines."""

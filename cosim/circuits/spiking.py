@@ -104,7 +104,7 @@ class SpikingCircuit:
         lines, slot = Netlist(), self.block.slot
         for line, volts in self.idle.items():
             lines.V(line, line, 0, number(volts))
-        options = f"{TRANSIENT_OPTIONS} minbreak=1e-13"
+        options = f"{TRANSIENT_OPTIONS} abstol=1e-9 minbreak=1e-13"
         sections = [
             heading(f"The {self.block.title}", self.neuron.process, self.files, options),
             f"{rails(self.neuron.process)}Vread read 0 {number(self.neuron.read)}\n.param start=0\n",

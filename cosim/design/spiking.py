@@ -89,6 +89,11 @@ class Spiking(Network):
         "What empties all integrators: `fires` alone, or also the last slot of each of the `images`.",
         "fires",
     )
+    late: float = key(
+        _SHARE,
+        "A fire in this last share of an image's last read leaves the threshold, to keep it in reach.",
+        0.0,
+    )
     reset_every: int | None = key(
         Maybe(Count()),
         "With homeostasis, each neuron's device gets a partial reset after every so many training images.",

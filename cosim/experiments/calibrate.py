@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cosim.calibration.crossbar import Calibration, calibrate
 from cosim.calibration.pulses import PulseCalibration, calibrate_pulses
-from cosim.design import Crossbar, Design, Memory, Train
+from cosim.design import Crossbar, Design, Memory, Perceptron, Spiking, Train
 from cosim.errors import InputError
 from cosim.session import Session
 
@@ -20,11 +20,15 @@ def calibrate_design(
     done: list[Calibration | PulseCalibration] = [
         *session.map("Calibrating in ngspice", calibrate, crossbars)
     ]
+    # A spiking network's pulses are calibrated with its neurons, by the run that shows their tables.
+    synaptic = [block.crossbar for block in design.blocks.values() if isinstance(block, Spiking)]
     for crossbar in crossbars:
         trains = [
             each
             for each in design.experiments
-            if isinstance(each, Train) and each.network.crossbar == crossbar
+            if isinstance(each, Train)
+            and isinstance(each.network, Perceptron)
+            and each.network.crossbar == crossbar
         ]
         used = [
             memory
@@ -32,6 +36,7 @@ def calibrate_design(
             for memory in (each.training_memory, each.offload)
             if memory and memory.device
         ]
-        for memory in dict.fromkeys(used or [Memory(device=crossbar.device)] * bool(crossbar.pulses)):
+        own = [Memory(device=crossbar.device)] * (bool(crossbar.pulses) and crossbar not in synaptic)
+        for memory in dict.fromkeys(used or own):
             done.append(calibrate_pulses(memory.crossbar_on(crossbar), memory, session))
     return {each.name if isinstance(each, PulseCalibration) else each.crossbar.name: each for each in done}

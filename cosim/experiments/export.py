@@ -1,6 +1,7 @@
 """The deck of a block, for a designer to read and run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from cosim.calibration.crossbar import needed_range
 from cosim.calibration.states import state_map
 from cosim.circuits.array import Tile, array_deck, cut
 from cosim.circuits.deck import Deck, deck_files
-from cosim.design import Bench, Block, Crossbar, Design, Perceptron, Train
+from cosim.design import Bench, Block, Crossbar, Design, Perceptron, Spiking, Train
 from cosim.errors import InputError
 from cosim.experiments.images import images_of
 from cosim.experiments.operands import checked_conductances, checked_inputs
@@ -26,6 +27,8 @@ def block_decks(design: Design, block: Block, conductances: Any = None, inputs: 
         raise InputError("Inputs need conductances to go with them.")
     if isinstance(block, Bench):
         return plan_bench(block).decks
+    if isinstance(getattr(block, "network", block), Spiking):
+        return [_spiking_deck(design, block)]
     if isinstance(block, Crossbar | Perceptron | Train):
         return [_network_deck(design, block)]
     hint = "Name a crossbar, a network, a training run or a bench. For one point of a sweep, add its --set."
@@ -35,6 +38,17 @@ def block_decks(design: Design, block: Block, conductances: Any = None, inputs: 
 def export_files(decks: Sequence[Deck]) -> dict[str, str]:
     """Each include is named after the block, so that the decks of several blocks can share a folder."""
     return deck_files(decks, prefix=f"{decks[0].name}_")
+
+
+def _spiking_deck(design: Design, block: Block) -> Deck:
+    """The untrained network, with its lines as they go for the first image."""
+    from cosim.experiments.spiking import first_image_deck
+
+    users = (each for each in design.experiments if isinstance(each, Train) and each.network == block)
+    training = block if isinstance(block, Train) else next(users, None)
+    if not training:
+        raise block.error("", "no train block uses it, so it has no size")
+    return replace(first_image_deck(training), name=block.name)
 
 
 def _network_deck(design: Design, block: Crossbar | Perceptron | Train) -> Deck:

@@ -8,16 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from cosim.calibration.audit import audit
+from cosim.circuits.deck import Deck
 from cosim.design import Train
 from cosim.experiments.curves import curve_measures
 from cosim.experiments.result import Result, Verdict
 from cosim.experiments.spiking_images import Task, task_of
 from cosim.experiments.spiking_loop import SpikingLoop
 from cosim.experiments.spiking_scores import Contour, Intrusion, Score, Scorer
+from cosim.networks.spike_trains import SpikeSource
 from cosim.networks.spiking import State
 from cosim.networks.spiking_audit import replay
 from cosim.networks.spiking_chip import Chip
-from cosim.networks.spiking_comparison import COMPARISON_CHECKS, Comparison, comparison_measures
+from cosim.networks.spiking_comparison import COMPARISON_CHECKS, Comparison, comparison_measures, twins
 from cosim.session import Session, silent
 
 # At the fidelity `spice`, a pair of slots with a fire takes a second or more, and all points are kept.
@@ -73,8 +75,9 @@ class SpikingResult(Result):
 def run_spiking(block: Train, session: Session) -> SpikingResult:
     task = task_of(block)
     if block.fidelity == "spice":
-        _require_small(block, task)
-    chip = Chip.of(block.network, task.training.images.shape[1], block.fidelity == "abstract", session)
+        shown = task.steps, len(task.test.images), 0 if task.intruders is None else 2 * len(task.intruders)
+        _require_small(block, task.pixels, max(shown))
+    chip = Chip.of(block.network, task.pixels, block.fidelity == "abstract", session)
     loop = SpikingLoop(block, scorer := Scorer(block, task, chip, session))
     loop.run()
     curve, score = [(step, each.accuracy) for step, each in loop.scores.items()], loop.scores[task.steps]
@@ -107,6 +110,18 @@ def run_spiking(block: Train, session: Session) -> SpikingResult:
     )
 
 
+def first_image_deck(block: Train) -> Deck:
+    """A recording of the controller in ngspice, since what it does depends on the fires."""
+    task = task_of(block)
+    _require_small(block, task.pixels, 1)
+    chip = Chip.of(block.network, task.pixels, False, Session())
+    first = task.training.images[next(task.order(block.seed))[:1]]
+    spikes = SpikeSource(block.network, block.seed, 0).draw(first)
+    with twins(chip, chip.first_state(block.seed), len(spikes.flags)) as both:
+        both.run(spikes, learning=True)
+        return both.finish("the first image").deck
+
+
 def _spike_measures(loop: SpikingLoop, score: Score) -> dict[str, float]:
     task, chip, fires = loop.task, loop.chip, loop.fires
     first, last = (chip.thresholds(loop.snapshots[step].devices).mean() for step in (0, task.steps))
@@ -129,9 +144,8 @@ def _spike_measures(loop: SpikingLoop, score: Score) -> dict[str, float]:
     return counts | {name: float(value) for name, value in measures.items()}
 
 
-def _require_small(block: Train, task: Task) -> None:
-    synapses = block.network.neurons * task.training.images.shape[1]
-    images = max(task.steps, len(task.test.images), 0 if task.intruders is None else 2 * len(task.intruders))
+def _require_small(block: Train, pixels: int, images: int) -> None:
+    synapses = block.network.neurons * pixels
     slots = 2 * block.network.pairs * images
     sizes = {
         "synapses": (synapses, MOST_SPICE_SYNAPSES),
@@ -142,5 +156,5 @@ def _require_small(block: Train, task: Task) -> None:
         if size > limit:
             hint = "Lower 'image_side', 'neurons' or 'limit'. 'calibrated' replays windows of any run."
             raise block.error(
-                "fidelity", f"'spice' takes up to {limit:,} {what}, and this run has {size:,}", hint
+                "fidelity", f"ngspice takes up to {limit:,} {what}, and this run has {size:,}", hint
             )

@@ -31,6 +31,10 @@ class Task:
     intruders: np.ndarray | None
     steps: int
 
+    @property
+    def pixels(self) -> int:
+        return self.shape[0] * self.shape[1]
+
     def order(self, seed: int) -> Iterator[np.ndarray]:
         """Indices of training images without end, a stretch at a time. A few are shuffled for each epoch."""
         random, indices = np.random.default_rng([seed, 4]), np.arange(len(self.training.images))
@@ -49,10 +53,7 @@ def task_of(block: Train) -> Task:
     else:
         data = images_of(block)
         training = Showing(_as_bytes(data.train_images), data.train_labels)
-        pixels, names = (
-            training.images.shape[1],
-            list(map(str, block.classes or range(training.labels.max() + 1))),
-        )
+        pixels, names = training.images.shape[1], list(data.names)
         side = math.isqrt(pixels)
         shape = (side, side) if side**2 == pixels else (1, pixels)
     if block.images:
@@ -71,9 +72,7 @@ def task_of(block: Train) -> Task:
         labelling = Showing(training.images[:steps], training.labels[:steps])
         test = Showing(_as_bytes(data.test_images[: block.test_limit]), data.test_labels[: block.test_limit])
     if block.intruders:
-        others = images_of(
-            replace(block, dataset=block.intruders, classes=Train.key("classes").default)
-        ).test_images
+        others = images_of(replace(block, dataset=block.intruders, classes=None)).test_images
         if others.shape[1] != training.images.shape[1]:
             raise block.error(
                 "intruders", f"they have {others.shape[1]} pixels, and the dataset's images {pixels}"

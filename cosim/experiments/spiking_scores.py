@@ -23,7 +23,7 @@ CONTOUR_POINTS, CONTOUR_PATTERNS = 12, 25
 class Score:
     labels: np.ndarray  # [neuron], or NOBODY
     counts: np.ndarray  # [label, answer], with no answer last
-    answers: np.ndarray  # [test image]: the neuron, or NOBODY
+    answers: np.ndarray  # [test image]: the most active neuron, or NOBODY
 
     @property
     def accuracy(self) -> float:
@@ -56,11 +56,11 @@ class Scorer:
     chip: Chip
     session: Session
 
-    def answers(self, stage: str, state: State, images: np.ndarray, stream: int) -> np.ndarray:
-        """The most active neuron for each image."""
+    def winners(self, stage: str, state: State, images: np.ndarray, stream: int) -> np.ndarray:
+        """[image, slot]: the neuron that fires, or NOBODY."""
         block, chip, state = self.block, self.chip, replace(state, charges=np.zeros(len(state.devices)))
 
-        def answer(first: int) -> np.ndarray:
+        def fires(first: int) -> np.ndarray:
             shown = images[first : first + STRETCH]
             batches = SpikeSource(chip.block, block.seed, stream, first).batches(shown)
             if chip.calibration and block.fidelity == "spice":
@@ -69,28 +69,26 @@ class Scorer:
             else:
                 network = chip.network(state)
                 winners = [network.run(spikes, False).winners for spikes in batches]
-            return most_active(np.concatenate(winners).reshape(len(shown), -1))
+            return np.concatenate(winners).reshape(len(shown), -1)
 
-        return np.concatenate(self.session.map(stage, answer, range(0, len(images), STRETCH)))
+        return np.concatenate(self.session.map(stage, fires, range(0, len(images), STRETCH)))
 
     def score(self, state: State) -> Score:
-        """Labels come from training images. A neuron without a label gives no answer."""
+        """Labels come from training images. The answer is the label whose neurons fire most."""
         task, classes = self.task, len(self.task.names)
-        seen = self.answers("Labelling the neurons", state, task.labelling.images, 1)
-        labels = label_neurons(
-            tally(task.labelling.labels, seen, (classes, len(state.devices)))[:, :-1], task.few
-        )
-        answers = self.answers("Scoring", state, task.test.images, 2)
-        return Score(
-            labels, tally(task.test.labels, np.r_[labels, NOBODY][answers], (classes, classes)), answers
-        )
+        seen = self.winners("Labelling the neurons", state, task.labelling.images, 1)
+        counts = tally(task.labelling.labels[:, np.newaxis], seen, (classes, len(state.devices)))
+        labels = label_neurons(counts[:, :-1], task.few)
+        winners = self.winners("Scoring", state, task.test.images, 2)
+        answers = most_active(np.r_[labels, NOBODY][winners])
+        return Score(labels, tally(task.test.labels, answers, (classes, classes)), most_active(winners))
 
     def intrusion(self, state: State, score: Score, intruders: np.ndarray) -> Intrusion:
         test = self.task.test
         known = np.arange(len(intruders)) % len(test.images)
         mixed = np.stack([test.images[known], intruders], axis=1).reshape(2 * len(known), -1)
         labels = np.column_stack([test.labels[known], np.full(len(known), NOBODY)]).ravel()
-        answers = self.answers("Showing intruders", state, mixed, 3)
+        answers = most_active(self.winners("Showing intruders", state, mixed, 3))
         return Intrusion(np.r_[test.labels, labels], np.r_[score.answers, answers])
 
     def contour(self, state: State) -> Contour:
@@ -101,6 +99,6 @@ class Scorer:
         patterns = (lit < np.repeat(densities, CONTOUR_PATTERNS)[:, np.newaxis]).astype(np.uint8) * 255
         states = (replace(state, devices=np.full(len(state.devices), device)) for device in devices)
         fired = np.array(
-            [fast.answers("Mapping false fires", each, patterns, 4) != NOBODY for each in states]
+            [fast.winners("Mapping false fires", each, patterns, 4).max(axis=1) >= 0 for each in states]
         )
         return Contour(devices, densities, fired.reshape(CONTOUR_POINTS, CONTOUR_POINTS, -1).mean(axis=2).T)

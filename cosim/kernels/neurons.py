@@ -128,7 +128,7 @@ def _compiled_write_column(wired: Any, model: Any, neuron: Any) -> Any:
 
 
 @routine
-def listen(model: Model, rows: Integers, held: bool, adapting: bool) -> tuple[int, np.float32, np.float32]:
+def listen(model: Model, rows: Integers, held: bool, rising: float) -> tuple[int, np.float32, np.float32]:
     """Each charge grows steadily through a read, and the first to reach its threshold wins."""
     tables, charges, currents, totals = model.tables, model.charges, model.currents, model.totals
     detected = _detect(model.wired, tables, rows)
@@ -155,7 +155,7 @@ def listen(model: Model, rows: Integers, held: bool, adapting: bool) -> tuple[in
     totals[COLUMN_CHARGE] += total(drawn) * crossing
     totals[READS_SINCE_DISCHARGE] += crossing
     if winner != NOBODY:
-        _pulse_device(model, winner, RISE, FIRE_ENERGY, adapting)
+        _pulse_device(model, winner, RISE, FIRE_ENERGY, crossing < rising)
     return winner, crossing, detected
 
 

@@ -11,7 +11,7 @@ from cosim.kernels.noise import Stream, next_keys, uniform
 
 Integers = NDArray[np.int32]
 
-DISCHARGE, PARTIAL_RESET = 1, 2  # flags of a slot
+DISCHARGE, PARTIAL_RESET, LAST_PAIR = 1, 2, 4  # flags of a slot
 
 
 class Spikes(NamedTuple):

@@ -12,7 +12,13 @@ from cosim.kernels import neurons
 from cosim.kernels.compiler import OPTIONS, kernel, shared
 from cosim.kernels.lanes import Floats
 from cosim.kernels.neurons import NOBODY, RESET, SET, UNSOLVED
-from cosim.kernels.spikes import DISCHARGE, PARTIAL_RESET, Integers, Spikes
+from cosim.kernels.spikes import DISCHARGE, LAST_PAIR, PARTIAL_RESET, Integers, Spikes
+
+
+class Mode(NamedTuple):
+    learning: bool  # whether synapses change
+    adapting: bool  # whether thresholds do
+    late: float  # the last share of an image's last read, in which a fire leaves its threshold alone
 
 
 class Log(NamedTuple):
@@ -23,9 +29,12 @@ class Log(NamedTuple):
     detector: Floats  # its current
 
 
-def listen(circuit: Any, rows: Integers, held: bool, adapting: bool) -> tuple[int, float, float]:
-    """One read, with the integrators discharged if `held`. Returns an entry of the log."""
-    return circuit.listen(rows, held, adapting)
+def listen(circuit: Any, rows: Integers, held: bool, rising: float) -> tuple[int, float, float]:
+    """One read, with the integrators discharged if `held`. Returns an entry of the log.
+
+    A fire in the first share `rising` of the read raises its neuron's threshold.
+    """
+    return circuit.listen(rows, held, rising)
 
 
 def program(circuit: Any, neuron: int, rows: Integers, pulse: int) -> None:
@@ -49,26 +58,27 @@ def holds(flags: int, adapting: bool) -> bool:
 
 
 @shared
-def run_slots(circuit: Any, spikes: Spikes, log: Log, firing: int, learning: bool, adapting: bool) -> int:
+def run_slots(circuit: Any, spikes: Spikes, log: Log, firing: int, mode: Mode) -> int:
     """A fire sets the synapses whose rows spike with it, and resets those that spike in the next slot.
 
     No neuron integrates until that slot is over. `firing` is the winner of the slot before the first. Returns
-    that of the last, or UNSOLVED at once. Synapses change if `learning`, and thresholds if `adapting`.
+    that of the last, or UNSOLVED at once.
     """
     for slot in range(len(spikes.flags)):
         rows, flags = spikes.rows[spikes.starts[slot] : spikes.starts[slot + 1]], spikes.flags[slot]
-        held = firing != NOBODY or holds(flags, adapting)
-        winner, log.crossings[slot], log.detector[slot] = listen(circuit, rows, held, adapting)
+        held = firing != NOBODY or holds(flags, mode.adapting)
+        rising = (1 - mode.late if flags & LAST_PAIR else 1.0) * mode.adapting
+        winner, log.crossings[slot], log.detector[slot] = listen(circuit, rows, held, rising)
         if winner == UNSOLVED:
             return winner
-        if learning and (winner != NOBODY or firing != NOBODY):
+        if mode.learning and (winner != NOBODY or firing != NOBODY):
             program(circuit, max(winner, firing), rows, RESET if winner == NOBODY else SET)
-        if adapting and flags & PARTIAL_RESET:
+        if mode.adapting and flags & PARTIAL_RESET:
             weaken(circuit)
         log.winners[slot] = firing = winner
     return firing
 
 
 @kernel
-def run_compiled(model: Any, spikes: Spikes, log: Log, firing: int, learning: bool, adapting: bool) -> int:
-    return run_slots(model, spikes, log, firing, learning, adapting)
+def run_compiled(model: Any, spikes: Spikes, log: Log, firing: int, mode: Mode) -> int:
+    return run_slots(model, spikes, log, firing, mode)

@@ -7,7 +7,7 @@ from cosim.kernels.neurons import NOBODY
 
 
 def most_active(winners: np.ndarray) -> np.ndarray:
-    """For winners[image, slot]: the neuron that fired most, the earliest of equals, or NOBODY."""
+    """For winners[image, slot]: the one that won most often, the earliest of equals, or NOBODY."""
     images, slots = np.nonzero(winners != NOBODY)
     width = winners.max(initial=0) + 1
     pairs, firsts, counts = np.unique(

@@ -6,7 +6,7 @@ import numpy as np
 
 from cosim.design.spiking import Spiking
 from cosim.kernels.noise import new_stream
-from cosim.kernels.spikes import DISCHARGE, PARTIAL_RESET, Spikes, draw_spikes
+from cosim.kernels.spikes import DISCHARGE, LAST_PAIR, PARTIAL_RESET, Spikes, draw_spikes
 
 MOST_ROWS = 4_000_000  # of all the slots of one batch
 
@@ -26,7 +26,8 @@ class SpikeSource:
     def draw(self, images: np.ndarray) -> Spikes:
         block, (count, pixels) = self.block, images.shape
         flags = np.zeros((count, 2 * block.pairs), np.uint8)
-        flags[:, -1] = DISCHARGE * (block.discharge == "images")
+        flags[:, -2:] = LAST_PAIR
+        flags[:, -1] |= DISCHARGE * (block.discharge == "images")
         if every := block.reset_every:
             flags[(-self.shown - 1) % every :: every, -1] |= PARTIAL_RESET
         self.shown += count

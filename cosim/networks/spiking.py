@@ -12,7 +12,7 @@ from cosim.kernels import neurons
 from cosim.kernels.lanes import WIDTH, zeros
 from cosim.kernels.neurons import CONDUCTANCE, DRIVE, NOBODY, THRESHOLD, UNSOLVED, Model, Tables
 from cosim.kernels.spikes import Spikes
-from cosim.kernels.stdp import Log, run_compiled
+from cosim.kernels.stdp import Log, Mode, run_compiled
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,10 @@ def first_state(block: Spiking, tables: Tables, rows: int, device: float, seed: 
     return State(synapses, np.full(block.neurons, device), np.zeros(block.neurons))
 
 
+def mode_of(block: Spiking, learning: bool) -> Mode:
+    return Mode(learning, learning and block.adapts, block.late)
+
+
 def empty_log(spikes: Spikes) -> Log:
     slots = len(spikes.flags)
     return Log(np.full(slots, NOBODY, np.int32), np.zeros(slots, np.float32), np.zeros(slots, np.float32))
@@ -92,9 +96,7 @@ class FastNetwork:
 
     def run(self, spikes: Spikes, learning: bool) -> Log:
         log = empty_log(spikes)
-        self.firing = run_compiled(
-            self.model, spikes, log, self.firing, learning, learning and self.block.adapts
-        )
+        self.firing = run_compiled(self.model, spikes, log, self.firing, mode_of(self.block, learning))
         if self.firing == UNSOLVED:
             raise SimulatorError(NOT_CONVERGED)
         return log

@@ -13,7 +13,7 @@ from cosim.networks.spiking_chip import Chip
 from cosim.networks.spiking_comparison import TOLERANCE, Comparison, twins
 from cosim.networks.spiking_spice import Lumping
 
-CONTENDERS = 3
+CONTENDERS = 2
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def read_moment(chip: Chip, label: str, state: State, spikes: Spikes) -> Moment:
 def find_window(chip: Chip, label: str, state: State, spikes: Spikes) -> Window:
     """The first fire that these spikes cause which is no near tie, else the clearest, else the first slot.
 
-    In a near tie a rival, or the edge of the read, is within the tolerance of the winner's crossing.
+    In a near tie a rival, an end of the read or its late part is within the tolerance of the crossing.
     """
     network, count = chip.network(state), len(state.devices)
     model, best = network.model, (-np.inf, 0, np.arange(count)[:CONTENDERS])
@@ -54,7 +54,9 @@ def find_window(chip: Chip, label: str, state: State, spikes: Spikes) -> Window:
         crossings = lacking / np.maximum(model.flat_currents, 1e-20)
         order = np.argsort(crossings, kind="stable")[:CONTENDERS]
         first, rival = crossings[order[0]], crossings[order[1:]].min(initial=1)
-        margin = min(rival - first, first if before else np.inf) / (before + first)
+        margin = min(rival - first, first if before else np.inf, abs(1 - chip.block.late - first)) / (
+            before + first
+        )
         best = max(best, (margin, slot, np.sort(order)), key=lambda each: each[0])
         if margin > TOLERANCE:
             break

@@ -12,9 +12,9 @@ from cosim.circuits.spiking import Column, SpikingCircuit
 from cosim.kernels.neurons import CONDUCTANCE, NOBODY, SET
 from cosim.kernels.spikes import Spikes
 from cosim.kernels.stdp import Log, run_slots
-from cosim.networks.spiking import State, empty_log, states_at
+from cosim.networks.spiking import State, empty_log, mode_of, states_at
 
-STATE_BINS = 16
+STATE_BINS = 4
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Lumping:
     def of(cls, state: State, raster: np.ndarray, wired: bool) -> "Lumping":
         """Rows with the same raster[slot, row] share a line. Without wires, like cells on it merge."""
         words = np.unique(raster.T, axis=0, return_inverse=True)[1]
-        keys = words * (STATE_BINS + 1) + np.rint(state.synapses * STATE_BINS)
+        bins = np.clip(state.synapses * STATE_BINS, 0, STATE_BINS - 1).astype(int)
+        keys = words * STATE_BINS + bins * raster.any(axis=0)
         merged = [np.unique(column, return_inverse=True)[1] for column in keys]
         return cls(words, cls.none(state).cells if wired else merged)
 
@@ -86,7 +87,7 @@ class SpiceNetwork:
 
     def run(self, spikes: Spikes, learning: bool) -> Log:
         log = empty_log(spikes)
-        self.firing = run_slots(self, spikes, log, self.firing, learning, learning and self.block.adapts)
+        self.firing = run_slots(self, spikes, log, self.firing, mode_of(self.block, learning))
         return log
 
     def precharge(self, charges: np.ndarray) -> None:
@@ -95,14 +96,16 @@ class SpiceNetwork:
         self.controller.open_slot([], held=False, adapting=self.block.adapts)
         self._early = self.controller.charge(charges * self.calibration.coulombs / seconds, seconds)
 
-    def listen(self, rows: np.ndarray, held: bool, adapting: bool) -> tuple[int, float, float]:
+    def listen(self, rows: np.ndarray, held: bool, rising: float) -> tuple[int, float, float]:
         controller, early = self.controller, self._early
         controller.next_slot()
         held, self._early = held or bool(early), None
         detected = (
-            controller.open_slot(self._word_lines(rows), held, adapting) / self.calibration.reads.amperes
+            controller.open_slot(self._word_lines(rows), held, rising > 0) / self.calibration.reads.amperes
         )
-        fire = controller.read(enabled=not held and detected > self.calibration.tables.reference)
+        fire = controller.read(
+            enabled=not held and detected > self.calibration.tables.reference, rising=rising
+        )
         winner, seconds = fire or (early[0] if early else NOBODY, 0)
         return winner, seconds / self.crossbar.read_time, detected
 

@@ -67,7 +67,8 @@ class SteeredTransient:
             self._corners += [(self.now, held)] * (self.now > self._corners[-1][0])
             self._corners += [(reached, targets)] * (reached > self._corners[-1][0])
         watched = [self._column[probe.lower()] for probe in watch]
-        self._ask((np.array(targets), reached, max(end, reached), watched))
+        end = max(end, reached)
+        self._ask((np.array(targets), end if targets == held else reached, end, watched))
 
     @property
     def waves(self) -> Solution:
