@@ -29,7 +29,7 @@ bench cheap { of = oxram; test = stimulus(file = file("drive.cir")) }
 train abstract { network = digits; dataset = mnist_sample; fidelity = abstract; epochs = 3 }
 
 sweep benches { of = loop; trials = 500; vary process.mismatch = 5 mV }
-sweep abstract_training { of = abstract; trials = 200 }
+sweep abstract_training { of = abstract; trials = 400 }
 sweep calibrated_training { of = training; trials = 40; member_checks = ignore }
 sweep thousand { of = cheap; vary process.supply = linear(1 V, 2 V, 1000) }
 sweep ten_thousand { of = cheap; trials = 100; vary process.supply = linear(1 V, 2 V, 100) }

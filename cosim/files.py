@@ -19,7 +19,7 @@ def write_atomically(path: Path | str, data: bytes) -> None:
     """Write a whole file or leave the old one. Makes missing folders, and replaces a link, not its target."""
     path = Path(path)
     draft = path.with_name(f".cosim-{secrets.token_hex(8)}.part")
-    with _refusing(path):
+    with refusing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
@@ -33,7 +33,7 @@ def write_atomically(path: Path | str, data: bytes) -> None:
 
 def write_new(path: Path, data: bytes) -> None:
     """Write a file, unless it is there already. One with other contents is refused."""
-    with _refusing(path):
+    with refusing(path):
         if not os.path.lexists(path):
             write_atomically(path, data)
         elif not path.is_file() or path.read_bytes() != data:
@@ -45,7 +45,7 @@ def write_new(path: Path, data: bytes) -> None:
 def check_writable(folder: Path | str) -> None:
     """Refuse, before any work is done, a folder that results could not go to. Leaves nothing behind."""
     folder = Path(folder)
-    with _refusing(folder):
+    with refusing(folder):
         nearest = next(
             path for path in (folder, *folder.absolute().parents) if path.is_symlink() or path.exists()
         )
@@ -66,7 +66,7 @@ def write_results(folder: Path | str, files: Mapping[str, bytes | str], keep: bo
     for name in contents:
         if not _is_plain(name):
             raise InputError(f"Cannot write {name!r}: it is not a plain path inside {folder}.")
-    with _refusing(folder):
+    with refusing(folder):
         for target in _candidates(folder):
             owned = _owned_files(target)
             if owned is not None and all(name in owned or _is_free(target, name) for name in contents):
@@ -145,7 +145,8 @@ def _hash(data: bytes) -> str:
 
 
 @contextmanager
-def _refusing(path: Path) -> Iterator[None]:
+def refusing(path: Path) -> Iterator[None]:
+    """A failure to write, such as a full disk, becomes an error for users."""
     try:
         yield
     except OSError as error:

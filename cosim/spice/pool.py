@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cosim.circuits.deck import NO_TRANSIENT_FALLBACK, ONE_THREAD, Deck
 from cosim.errors import CosimWarning, SimulatorError
+from cosim.files import refusing
 from cosim.spice.child import Child, Idle
 from cosim.spice.failures import Failure
 from cosim.spice.library import find_library, install_command
@@ -28,9 +29,10 @@ class Worker(Child):
 
     def __init__(self, library: Path) -> None:
         self.library, self.runs, self.text_loaded = library, 0, 0
-        folder = Path(tempfile.mkdtemp(prefix="cosim-ngspice-"))
-        (folder / ".spiceinit").write_text(START_UP_FILE)
-        (folder / "spinit").write_text("* In place of the system's, which loads code models\n")
+        with refusing(Path(tempfile.gettempdir())):
+            folder = Path(tempfile.mkdtemp(prefix="cosim-ngspice-"))
+            (folder / ".spiceinit").write_text(START_UP_FILE)
+            (folder / "spinit").write_text("* In place of the system's, which loads code models\n")
         settings = {
             "NGSPICE_LIBRARY_PATH": str(library).replace("{", "{{").replace("}", "}}"),  # PySpice formats it
             "SPICE_USERINIT_DIR": str(folder),
@@ -54,7 +56,7 @@ class Worker(Child):
         self.runs += 1
         self.text_loaded += sum(map(len, files.values()))
         os.truncate(self.log, 0)
-        with tempfile.TemporaryDirectory(dir=self.folder, prefix="deck") as folder:
+        with refusing(self.folder), tempfile.TemporaryDirectory(dir=self.folder, prefix="deck") as folder:
             for name, text in files.items():
                 Path(folder, name).write_text(text, encoding="utf-8")
             self.ask(("load", f"{Path(folder).name}/{deck.file_name}"), timeout)

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from pytest import approx
@@ -200,6 +201,31 @@ def test_each_table_is_measured_once_and_training_gives_the_same_numbers(
     assert numbers(result) == numbers(run(text, settings, jobs=1))
 
 
+def test_a_network_its_weights_and_own_data_travel_and_are_in_the_key(remotely, design_of, tmp_path):
+    from onnx import TensorProto, helper, numpy_helper, save
+
+    def accuracy():
+        result = remotely(text, out=tmp_path / "out")
+        return result.measures_at(result.points[0])["accuracy"], result.resumed
+
+    folder, weights = design_of("").path.parent, np.eye(4, dtype=np.float32)
+    ends = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", 4])] for name in "xy")
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["y"])]
+    model = helper.make_model(helper.make_graph(nodes, "g", *ends, [numpy_helper.from_array(weights, "w")]))
+    save(model, folder / "net.onnx", save_as_external_data=True, location="net.data", size_threshold=0)
+    for name in ("train", "test"):
+        np.savez(folder / f"{name}.npz", x=weights, y=np.arange(4))
+    text = """crossbar array { device = part;access = none }
+        infer answer { weights = file("net.onnx");crossbar = array;fidelity = abstract
+            dataset = files(train = file("train.npz"), test = file("test.npz")) }
+        sweep s { of = answer }"""
+    assert [accuracy(), accuracy()] == [(1, 0), (1, 1)]
+    (folder / "net.data").write_bytes(weights[[1, 0, 2, 3]].tobytes())
+    assert accuracy() == (0.5, 0)
+    np.savez(folder / "test.npz", x=weights, y=np.array([1, 0, 2, 0]))
+    assert accuracy() == (0.75, 0)
+
+
 def test_a_full_dataset_travels(remotely, run, cluster):
     try:
         load_dataset("mnist", download=False)
@@ -219,6 +245,20 @@ def test_an_interrupt_ends_ngspice_on_the_workers(
     _, errors = process.communicate(timeout=60)
     assert process.returncode == 130 and errors.splitlines()[-1].startswith("Interrupted. Run the same again")
     wait_until(lambda: not running(busy))
+
+
+def test_the_point_of_a_worker_that_closes_goes_to_another(
+    cluster, endless, design_of, started, busy_ngspice, running, wait_until
+):
+    """As at the end of a batch job."""
+    process = started("-m", "cosim", "run", design_of(endless).path, "s", "--scheduler", cluster.address)
+    [first] = wait_until(lambda: list(filter(busy_ngspice, cluster.workers)))
+    busy = first.children(recursive=True)
+    cluster.workers.remove(first)
+    first.terminate()
+    first.wait(120)
+    wait_until(lambda: process.poll() is not None or busy_ngspice(cluster.workers[0]))
+    assert process.poll() is None and not running(busy)
 
 
 def test_a_scheduler_without_workers_says_so_and_one_that_dies_stops_the_run(run, tmp_path):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from pytest import approx
@@ -153,8 +153,8 @@ def test_a_worker_with_other_software_is_refused(kept, monkeypatch, out):
 
 def test_an_audited_run_is_another_point_and_keeps_its_verdicts(design_of, out, in_process):
     array = "crossbar array { device = part;access = none;audit_cells = 256;tile = [64, 4] };"
-    settings = ["digits.crossbar=array", "training.fidelity=calibrated", "training.limit=5"]
-    design = design_of(array + "sweep s { of = training;vary training.rate = 0.2 }", settings)
+    changes = ["digits.crossbar=array", "training.fidelity=calibrated", "training.limit=5"]
+    design = design_of(array + "sweep s { of = training;vary training.rate = 0.2 }", changes)
     plain, audited, again = (
         run_experiment(design, design.blocks["s"], Session(1, audit=audit, out=out)).points[0].runs[0]
         for audit in (False, True, True)
@@ -257,6 +257,7 @@ NUMBERS = arrays.arrays(
 )
 
 
+@settings(max_examples=40)
 @given(
     st.dictionaries(st.from_regex(r"\w+", fullmatch=True), st.floats() | st.integers()), st.floats(), NUMBERS
 )

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cosim.datasets import SOURCES
 from cosim.design import Experiment
 
 Value = TypeVar("Value")
@@ -47,11 +48,18 @@ def copied(value: Value, on_file: OnFile = lambda path, _: path, owner: object =
     return copy
 
 
-def datasets_in(value: Any) -> Iterator[str]:
-    """The names that its `dataset` keys hold."""
-    if is_dataclass(value):
-        if isinstance(name := getattr(value, "dataset", None), str):
-            yield name
-        value = tuple(getattr(value, each.name) for each in fields(value))
-    for item in value if isinstance(value, tuple) else ():
-        yield from datasets_in(item)
+def full_datasets(experiment: Experiment) -> set[str]:
+    """Those that it names, and that do not ship with cosim."""
+    return SOURCES.keys() & {getattr(each, "dataset", None) for each in _experiments_in(experiment)}
+
+
+def needs_ngspice(experiment: Experiment) -> bool:
+    return any(getattr(each, "fidelity", None) != "abstract" for each in _experiments_in(experiment))
+
+
+def _experiments_in(experiment: Experiment) -> Iterator[Experiment]:
+    """Itself, and any that it runs first, such as the training whose weights it uses."""
+    yield experiment
+    for name in experiment.declared():
+        if isinstance(inner := getattr(experiment, name), Experiment):
+            yield from _experiments_in(inner)

@@ -2,7 +2,6 @@
 
 import secrets
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -31,8 +30,8 @@ class ClusterPool:
         self._tasks = self._client.get_executor(pure=False)
         self._topic = f"cosim-{secrets.token_hex(8)}"
         self._claims: dict[str, remote.Request] = {}  # for each table, who is measuring it
-        self._supplier = ThreadPoolExecutor(1)
-        self._client.subscribe_topic(self._topic, lambda event: self._supplier.submit(self._serve, event[1]))
+        self._supplier, self._open_tickets = ThreadPoolExecutor(1), set[str]()
+        self._client.subscribe_topic(self._topic, self._receive)
 
     @property
     def backlog(self) -> int:
@@ -88,14 +87,22 @@ class ClusterPool:
     def _lost(self) -> SimulatorError:
         return SimulatorError(f"The Dask scheduler at {self._address} has gone. Run again to resume.")
 
-    def _serve(self, message: dict[str, str]) -> None:
-        request = remote.Request(**message)
-        with suppress(OSError):  # The worker has gone, and its task goes to another.
+    def _receive(self, event: tuple[float, dict[str, str]]) -> None:
+        """In Dask's event loop, which must not wait."""
+        request = remote.Request(**event[1])
+        if request.ticket not in self._open_tickets:
+            self._open_tickets.add(request.ticket)
+            self._supplier.submit(self._serve, request)
+
+    def _serve(self, request: remote.Request) -> None:
+        try:
             try:
                 reply = self._reply(request)
             except CosimError as error:
                 reply = error
             self._on(request.worker, remote.deliver, request.ticket, reply)
+        finally:  # If that failed, the worker has gone or will ask again.
+            self._open_tickets.remove(request.ticket)
 
     def _reply(self, request: remote.Request) -> object:
         name = request.name

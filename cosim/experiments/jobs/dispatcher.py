@@ -8,11 +8,13 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from threading import Lock
 from typing import Any, Protocol
 
+from cosim.datasets import FILES, file_contents
 from cosim.design import Experiment
 from cosim.errors import CosimError
-from cosim.experiments.jobs.blocks import copied, described
+from cosim.experiments.jobs.blocks import copied, described, full_datasets, needs_ngspice
 from cosim.experiments.jobs.inputs import Bundle, Inputs, Stamps, digest_of
 from cosim.experiments.jobs.local import LocalPool
 from cosim.experiments.jobs.runs import Job, Run, Task
@@ -65,6 +67,7 @@ class Dispatcher:
         self.store = Store(session.out) if session.out else None
         self.failure: CosimError | None = None  # one that no single point is to blame for
         self._kept: set[str] = set()
+        self._datasets, self._finding = set[str](), Lock()
         self._inputs, self._toolchain, self._progress = Inputs(), cache(toolchain), session.progress
         self.pool: Pool = (
             self._cluster(session.scheduler) if session.scheduler is not None else LocalPool(session.jobs)
@@ -83,7 +86,9 @@ class Dispatcher:
     def run(self, jobs: Sequence[Job], cores: int, finished: Callable[[int, Run], None]) -> None:
         """Calls `finished` with each job's place and its run, in any order."""
         try:
-            self._carry_out(list(self._unfinished(jobs, finished)), cores, finished)
+            # Audited runs take longest, so they go first.
+            left = sorted(self._unfinished(jobs, finished), key=lambda entry: not entry[1].audit)
+            self._carry_out(left, cores, finished)
         except CosimError as error:
             self.failure = self.failure or error
             raise
@@ -99,7 +104,16 @@ class Dispatcher:
                 self._kept.add(key)
                 finished(at, run)
             else:
+                self._require_datasets(job.experiment)
                 yield at, job, subject
+
+    def _require_datasets(self, experiment: Experiment) -> None:
+        """Finds or downloads each once, rather than in every worker."""
+        with self._finding:
+            for name in full_datasets(experiment) - self._datasets:
+                for file in FILES:
+                    file_contents(name, file, True)
+                self._datasets.add(name)
 
     def _subject(self, experiment: Experiment) -> _Subject:
         bundles = []
@@ -109,7 +123,7 @@ class Dispatcher:
             return bundles[-1].contents
 
         blocks = described(experiment, contents)
-        tools = self._toolchain(getattr(experiment, "fidelity", None) != "abstract")
+        tools = self._toolchain(needs_ngspice(experiment))
         return _Subject(experiment, list(dict.fromkeys(bundles)), tools, digest_of([blocks, tools]))
 
     def _carry_out(

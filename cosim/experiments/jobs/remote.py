@@ -4,8 +4,10 @@ import os
 import secrets
 import tempfile
 import time
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Lock
@@ -13,7 +15,7 @@ from typing import Any
 
 from cosim.datasets import FILES, SOURCES, file_contents
 from cosim.errors import InputError, SimulatorError
-from cosim.experiments.jobs.blocks import copied, datasets_in
+from cosim.experiments.jobs.blocks import copied, full_datasets
 from cosim.experiments.jobs.local import in_worker
 from cosim.experiments.jobs.runs import Run, Task
 from cosim.experiments.jobs.worker import Table
@@ -24,6 +26,7 @@ from cosim.session import GLANCE_SECONDS, cancellable, stop_if_cancelled
 
 LATER = "later"  # the reply for a table that another worker is measuring
 RETRY_SECONDS = 0.5
+REPEAT_GLANCES = 300  # A request that has had no reply by then may have been lost.
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,13 @@ def deliver(ticket: str, reply: object) -> None:
 
 def cosim_point(task: Task, topic: str) -> tuple[Run, dict[str, str]]:
     """The run, and the files of a deck that failed. Dask shows tasks under this function's name."""
+    from distributed import Reschedule
+
     errand = _Errand(topic)
-    return cancellable(errand.carry_out, errand.abandoned)(task)
+    try:
+        return cancellable(errand.carry_out, errand.abandoned)(task)
+    except CancelledError:
+        raise Reschedule from None  # If this worker is closing, another takes the task.
 
 
 class _Errand:
@@ -72,7 +80,7 @@ class _Errand:
 
     def carry_out(self, task: Task) -> tuple[Run, dict[str, str]]:
         with _fetching:
-            for name in SOURCES.keys() & set(datasets_in(task.experiment)) - _datasets:
+            for name in full_datasets(task.experiment) - _datasets:
                 self._get_dataset(name)
             experiment = copied(task.experiment, self._copy_of)
         run = in_worker(replace(task, experiment=experiment), self._exchange)
@@ -109,9 +117,10 @@ class _Errand:
         request = Request(kind, name, self._worker.address, self._key, secrets.token_hex(8))
         queue = _replies[request.ticket] = SimpleQueue()
         try:
-            self._worker.log_event(self._topic, asdict(request))
-            while True:
+            for glance in count():
                 stop_if_cancelled()
+                if glance % REPEAT_GLANCES == 0:
+                    self._worker.log_event(self._topic, asdict(request))
                 with suppress(Empty):
                     if isinstance(reply := queue.get(timeout=GLANCE_SECONDS), Exception):
                         raise reply
