@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cosim.api.designs import select
-from cosim.errors import CosimError, InputError, suggestion
+from cosim.errors import CosimError, CosimWarning, InputError, suggestion
 from cosim.files import check_writable, write_results
-from cosim.session import Progress, Session, silent
+from cosim.session import Cluster, Progress, Session, silent
 
 if TYPE_CHECKING:
     from cosim.calibration.crossbar import Calibration
@@ -30,7 +31,7 @@ def run(
     seed: int | None = None,
     out: Path | str | None = None,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: str | Cluster | None = None,
     progress: Progress = silent,
 ) -> Result:
     """Run one experiment. Its `measures`, `checks` and `passed` are on the result. `out` gets its files."""
@@ -54,7 +55,7 @@ def run_all(
     out: Path | str | None = None,
     junit: Path | str | None = None,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: str | Cluster | None = None,
     progress: Progress = silent,
 ) -> Review:
     """Run the named experiments, or all, as `cosim run` does. `out` gets their files and one page.
@@ -108,13 +109,30 @@ def _attempt(design: Design, experiment: Experiment, session: Session) -> Outcom
 
     started, outcome = perf_counter(), Outcome(experiment)
     try:
-        result = replace(run_experiment(design, experiment, session), design=design)
-        outcome = Outcome(experiment, result, seconds=perf_counter() - started)
+        with _noting_warnings() as noted:
+            result = replace(run_experiment(design, experiment, session), design=design)
+        outcome = Outcome(experiment, result, seconds=perf_counter() - started, warnings=list(noted))
         if session.out is not None:
             _save_folder(design, outcome, session.out)
     except CosimError as error:
         outcome.error = error
     return outcome
+
+
+@contextmanager
+def _noting_warnings() -> Iterator[dict[str, None]]:
+    """cosim's warnings are shown as ever, and also kept for the page."""
+    noted: dict[str, None] = {}
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def note(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+            if category is CosimWarning:
+                noted[str(message)] = None
+            show(message, category, *place, **more)
+
+        warnings.showwarning = note
+        yield noted
 
 
 def save(design: Design, result: Result | Review | ReadResult | Calibration, out: Path | str) -> Path:

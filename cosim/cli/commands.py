@@ -189,7 +189,7 @@ def read(
     if as_json:
         _print_json({"currents": result.currents.tolist(), **read_document(result)})
     else:
-        print(currents_csv(result), end="")
+        sys.stdout.writelines(currents_csv(result))
     print(read_summary(result), file=sys.stderr)
     if out:
         print(f"Saved in {cosim.save(design, result, out)}", file=sys.stderr)

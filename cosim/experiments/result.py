@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cosim.design import Check, Design, Experiment
 
@@ -71,8 +71,12 @@ class Result:
     def _repr_html_(self) -> str:
         return self._view().html()
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def __repr__(self) -> str:
+        return f"<Result of {self.experiment.title}: {'pass' if self.passed else 'fail'}>"
+
+    def __init_subclass__(cls) -> None:
+        # Or `dataclass` would give it one that prints every point and array, which a notebook then stores.
+        cls.__repr__ = Result.__repr__  # type: ignore[method-assign]
 
     def _view(self) -> "View":
         from cosim.reports.views import View  # The one import against the flow of data.

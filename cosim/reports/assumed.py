@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from cosim.design import Block, Device, Process, format_quantity
+from cosim.design import Block, Device, Process, Sweep, format_quantity
 from cosim.design.block import Record
 from cosim.design.units import UNITS
+from cosim.errors import Location
 from cosim.language.spelling import write_value
 from cosim.models.veriloga.declarations import declarations
 from cosim.models.veriloga.parse import parse
@@ -18,7 +18,6 @@ _STRINGS = re.compile(r""""[^"]*"|'[^']*'""")
 
 
 class Assumption(NamedTuple):
-    block: str
     key: str
     value: str
     note: str
@@ -31,26 +30,35 @@ def assumptions(blocks: Iterable[Block]) -> list[Assumption]:
 def _of_block(block: Block) -> Iterator[Assumption]:
     if isinstance(block, Process) and not block.library:
         note = "Every value of the built-in transistors is assumed. They describe no foundry's process."
-        yield Assumption(block.name, "library", "generic", note)
+        yield Assumption(f"{block.name}.library", "generic", note)
     if isinstance(block, Device):
         yield from _model_parameters(block)
     yield from _defaults(block.name, block)
     for name, key in block.declared().items():
-        if key.kind.assignable and (at := block.locations.get(name)):
-            comment = _STRINGS.sub("", at.text).partition("#")[2].strip()
-            if _ASSUMED.search(comment):
-                value = write_value(key.kind, getattr(block, name), lambda path: Path(path).name)
-                yield Assumption(block.name, name, value, comment)
+        if key.kind.assignable and (comment := _remark(block.locations.get(name))):
+            value = write_value(key.kind, getattr(block, name), lambda path: path.name)
+            yield Assumption(f"{block.name}.{name}", value, comment)
+    for axis in block.axes if isinstance(block, Sweep) else ():
+        if comment := _remark(axis.location):
+            for target, values in zip(axis.targets, zip(*axis.rows, strict=True), strict=True):
+                labels = values[0].label + f" … {values[-1].label}" * (len(values) > 1)
+                yield Assumption(f"{target}, in {block.name}", labels, comment)
 
 
-def _defaults(owner: str, record: Record, prefix: str = "") -> Iterator[Assumption]:
+def _remark(at: Location | None) -> str:
+    """The comment on this line of the design, if it says that something is assumed."""
+    comment = _STRINGS.sub("", at.text).partition("#")[2].strip() if at else ""
+    return comment if _ASSUMED.search(comment) else ""
+
+
+def _defaults(owner: str, record: Record) -> Iterator[Assumption]:
     """Keys, at any depth, that are left at a default which their meaning calls assumed."""
     for name, key in record.declared().items():
         value = getattr(record, name)
         if isinstance(value, Record) and not isinstance(value, Block):
-            yield from _defaults(owner, value, f"{prefix}{name}.")
+            yield from _defaults(f"{owner}.{name}", value)
         elif _ASSUMED.search(key.meaning) and value == key.default and value is not None:
-            yield Assumption(owner, prefix + name, write_value(key.kind, value), key.meaning.replace("`", ""))
+            yield Assumption(f"{owner}.{name}", write_value(key.kind, value), key.meaning.replace("`", ""))
 
 
 def _model_parameters(device: Device) -> Iterator[Assumption]:
@@ -65,4 +73,4 @@ def _model_parameters(device: Device) -> Iterator[Assumption]:
             value = format_quantity(number, unit) if unit in UNITS and unit != "%" else f"{number:g} {unit}"
         reason = told.get("source", "").partition(":")[2].strip()
         note = told.get("desc", "") + f" ({reason})" * bool(reason)
-        yield Assumption(device.name, f"model.{name}", value, note.strip())
+        yield Assumption(f"{device.name}.model.{name}", value, note.strip())

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 from cosim.calibration.audit import Audit
 from cosim.reports.exhibits import Plot
-from cosim.reports.plotting import label_axis, panels
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def audit_document(audit: Audit | None) -> dict[str, Any]:
@@ -35,7 +35,9 @@ def audit_plots(name: str, audit: Audit | None) -> Iterator[Plot]:
         yield Plot("audit", partial(_figure, name, audit), caption, "audit")
 
 
-def _figure(name: str, audit: Audit) -> Figure:
+def _figure(name: str, audit: Audit) -> "Figure":
+    from cosim.reports.plotting import label_axis, panels  # A read that is not saved needs no Matplotlib.
+
     figure, (currents, errors) = panels(f"{name}: the fast model against ngspice", 2)
     colours = {label: f"C{at}" for at, label in enumerate(dict.fromkeys(read.label for read in audit.reads))}
     lines = {}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cosim.design.experiment import from_audit
 from cosim.experiments.result import Result, Verdict
 from cosim.reports.exhibits import Data
 from cosim.reports.points import shown_beside
@@ -30,7 +31,7 @@ class Finding:
 
     @property
     def is_audit(self) -> bool:
-        return self.verdict.check.measure.rpartition(".")[2].startswith("audit_")
+        return from_audit(self.verdict.check.measure)
 
     def __str__(self) -> str:
         text = f"{self.verdict.check.text}: {self.value}" + f" at {self.at}" * bool(self.at)

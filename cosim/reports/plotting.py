@@ -24,6 +24,7 @@ def panels(title: str, count: int, columns: int = 2) -> tuple[Figure, list[Any]]
     rows = -(-count // columns)
     width = min(PANEL_INCHES[0] * columns, WIDEST_INCHES)
     figure = Figure((width, PANEL_INCHES[1] * rows + 0.3), layout="constrained")
+    figure.get_layout_engine().set(h_pad=0.08, w_pad=0.06)  # type: ignore[union-attr, call-arg]
     figure.suptitle(title, fontweight="bold")
     axes = [figure.add_subplot(rows, columns, at + 1) for at in range(count)]
     for each in axes:

@@ -1,11 +1,14 @@
 """The currents of a read."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from cosim.design import format_quantity
 from cosim.experiments.read import ReadResult
 from cosim.reports.audit import audit_document
-from cosim.reports.report import matrix_csv, unapplied_document, unapplied_lines
+from cosim.reports.report import unapplied_document, unapplied_lines
+
+BLOCK_VALUES = 100_000
 
 
 def read_document(result: ReadResult) -> dict[str, Any]:
@@ -28,5 +31,10 @@ def read_summary(result: ReadResult) -> str:
     return "\n".join([text, *unapplied_lines(result.crossbar)])
 
 
-def currents_csv(result: ReadResult) -> str:
-    return matrix_csv(result.currents)
+def currents_csv(result: ReadResult) -> Iterator[str]:
+    """In blocks of lines, each formatted at once."""
+    reads, columns = result.currents.shape
+    line, step = ",".join(["%.9g"] * columns) + "\n", max(1, BLOCK_VALUES // columns)
+    for first in range(0, reads, step):
+        block = result.currents[first : first + step] + 0.0  # without negative zeros
+        yield (line * len(block)) % tuple(block.ravel().tolist())

@@ -1,12 +1,10 @@
 """What is shown and saved for any experiment. Each kind of experiment adds to it."""
 
-import io
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-import numpy as np
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
@@ -60,11 +58,6 @@ def unapplied_document(block: Block) -> dict[str, Any]:
 def unapplied_lines(block: Block) -> list[str]:
     """The non-idealities that are set, and that this experiment or a read of this crossbar leaves out."""
     return [f"Not applied: {key} ({reason})" for key, reason in unapplied(block).items()]
-
-
-def matrix_csv(matrix: np.ndarray) -> str:
-    np.savetxt(text := io.StringIO(), matrix + 0.0, "%.9g", ",")
-    return text.getvalue()
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Outcome:
     error: CosimError | None = None
     folder: Path | None = None
     seconds: float | None = None
+    warnings: Sequence[str] = ()
 
     @property
     def name(self) -> str:

@@ -68,7 +68,7 @@ def contents_of(result: Any) -> Contents:
 
     if isinstance(result, ReadResult):
         name, plots = f"read-{result.crossbar.name}", list(audit_plots(result.crossbar.name, result.audit))
-        currents: Files = {"currents.csv": currents_csv(result)}
+        currents: Files = {"currents.csv": "".join(currents_csv(result))}
         summary = [Text(read_summary(result) + " The audit FAILED." * (not result.passed))]
         return Contents(name, read_document(result), plots, others=currents, summary=summary)
     if isinstance(result, Calibration):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cosim.design import Check, Tolerance
+from cosim.design.experiment import from_audit
 from cosim.design.tolerance import LIMITS
 from cosim.experiments.sweep import SweepResult
 
@@ -51,7 +52,7 @@ def _member_series(result: SweepResult, column: int) -> Iterator[Series]:
         if not np.isnan(values := array(plain)).all():
             bounded = isinstance(member, Tolerance) and plain == LIMITS[0]
             extent = np.hstack([array(name) for name in LIMITS]) if bounded else values
-            incidental = measure.calibrated_only or plain in _INCIDENTAL or plain.endswith("_seconds")
+            incidental = from_audit(plain) or plain in _INCIDENTAL or plain.endswith("_seconds")
             limits = list(_limits(result, column, plain))
             name, owner = sweep.short_name(member.name, plain), member.name * (len(sweep.of) > 1)
             yield Series(name, measure.unit, values, extent, limits, incidental, owner)

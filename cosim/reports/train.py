@@ -80,20 +80,23 @@ class TrainReport(Report[TrainResult]):
         return figure
 
     def _weight_plot(self) -> Figure:
-        """Each neuron of the first layer, as an image of its weights."""
-        maps = self.result.weights[0][:-1].T[:MOST_WEIGHT_MAPS]
-        side, across = math.isqrt(maps.shape[1]), 5 if len(maps) <= 15 else 10
-        classes = [f"class {label}" for label in self.result.experiment.classes or range(len(maps))]
+        """Each neuron of the first layer, as an image of its weights. One axes holds all, which is quick."""
+        block, maps = self.result.experiment, self.result.weights[0][:-1].T[:MOST_WEIGHT_MAPS]
+        names = [f"hidden {index}" for index in range(len(maps))]
+        if len(self.result.weights) == 1:
+            names = [f"class {label}" for label in block.classes or range(len(maps))]
+        side, across = math.isqrt(maps.shape[1]), min(len(maps), 5 if len(maps) <= 15 else 10)
         side = side if side**2 == maps.shape[1] else 1  # Inputs that are no square image lie in one row.
-        figure, axes = panels(f"{self.result.experiment.name}: trained weights", len(maps), across)
-        figure.set_size_inches(10.4, 9.4 / across * 1.15 * math.ceil(len(maps) / across) + 0.4)
-        reach = float(np.abs(maps).max()) or 1
-        for index, (plot, weights) in enumerate(zip(axes, maps, strict=True)):
-            style = {"cmap": "RdBu_r", "aspect": "equal" if side > 1 else "auto"}
+        down, reach = math.ceil(len(maps) / across), float(np.abs(maps).max()) or 1
+        figure, [plot] = panels(f"{block.name}: trained weights", 1)
+        inches = min(1.8, 9 / across)
+        figure.set_size_inches(max(4, across * inches + 1.4), 1.15 * down * inches + 0.6)
+        for index, (name, weights) in enumerate(zip(names, maps, strict=False)):
+            x, y = 1.05 * (index % across), 1.2 * (index // across)
+            style = {"cmap": "RdBu_r", "interpolation": "none", "extent": (x, x + 1, y + 1, y)}
             image = plot.imshow(weights.reshape(side, -1), vmin=-reach, vmax=reach, **style)
-            plot.set_title(
-                classes[index] if len(self.result.weights) == 1 else f"hidden {index}", fontsize="small"
-            )
-            plot.set(xticks=[], yticks=[])
-        figure.colorbar(image, ax=axes, label="Weight")
+            plot.text(x + 0.5, y - 0.03, name, ha="center", va="bottom", fontsize="small")
+        plot.set(xlim=(0, 1.05 * across), ylim=(1.2 * down - 0.2, -0.2))
+        plot.set_axis_off()
+        figure.colorbar(image, ax=plot, label="Weight", pad=0.01)
         return figure

@@ -45,7 +45,7 @@ train training {{
 }}
 sweep models {{
   of = ohm
-  vary part.model = [file("part.va"), file("{HOSTILE}")]
+  vary part.model = [file("part.va"), file("{HOSTILE}")]  # assumed too
 }}
 """
 

@@ -96,6 +96,7 @@ def test_users_text_stays_text(mixed, tmp_path):
     assert "<i>chip&" in page.text("") and "<img src=x onerror=alert(1)>" in page.text("reproduce")
     assert "Gain <script>alert(1)</script> (a guess)" in page.text("assumed")
     assert "part.g_min 1 uS <b>assumed</b>" in page.text("assumed")
+    assert 'part.model, in models file("part.va") … file("=1+<img' in page.text("assumed")
     assert ElementTree.parse(tmp_path / "j.xml").find("testsuite").get("name") == "<i>chip&.ohm"
     files = list(tmp_path.rglob("*.csv"))
     cells = [cell for file in files for row in csv.reader(file.read_text().splitlines()) for cell in row]

@@ -137,7 +137,7 @@ def test_the_notebook_runs_and_shows_its_plots(tmp_path, monkeypatch):
     nbclient.execute(notebook, cwd=tmp_path, timeout=600, startup_timeout=300)
     shown = {cell.source.splitlines()[-1]: cell.outputs[-1].get("data") for cell in cells}
     assert shown["result"]["text/html"].count("data:image/png") == 5
-    assert "train training: pass" in shown["result"]["text/plain"]
+    assert shown["result"]["text/plain"] == "<Result of train 'training': pass>"
     assert "Passed" in shown["review"]["text/html"]
     assert "image/png" in shown['review["wires"].plots["by_array.wire"]']
     assert (tmp_path / "results" / "wires" / "report-wires.html").exists()

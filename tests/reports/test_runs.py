@@ -1,11 +1,13 @@
 """A run of several experiments: JUnit, and what is left when one of them does not finish."""
 
 import json
+import warnings
 from xml.etree import ElementTree
 
 import pytest
 
 import cosim
+from cosim.errors import CosimWarning
 
 
 def cases(path):
@@ -82,3 +84,12 @@ def test_one_experiment_leaves_the_whole_runs_page_and_a_users_own(mixed, tmp_pa
     cosim.run(design, "ohm", out=own.parent)
     assert (own.read_text(), whole.read_text()) == ("mine", text)
     assert "sheet-ohm" in own.with_name("report-ohm.html").read_text()
+
+
+def test_a_warning_is_shown_and_reaches_the_page(mixed, tmp_path):
+    def warn(stage, done, total):
+        warnings.warn("ngspice ignores 'vtho0'", CosimWarning, stacklevel=1)
+
+    with pytest.warns(CosimWarning):
+        review = cosim.run_all(cosim.load(mixed), "ohm", out=tmp_path, progress=warn)
+    assert review.page.read_text().count("vtho0") == 1

@@ -14,7 +14,7 @@ from cosim.design.links import links
 from cosim.design.transistor import Channel
 from cosim.language.spelling import write_value
 
-WIDTH, GAP, SPACING, MARGIN = 200, 54, 12, 8
+WIDTH, GAP, SPACING, MARGIN = 212, 48, 12, 8
 HEAD, LINE = 28, 15
 MOST_LINES, MOST_CHARACTERS = 7, 33
 PASSES = 4
