@@ -122,7 +122,7 @@ ROWS = [
     Job(("`calibrate`", "any"), "calibrate design.cosim array", "cosim.calibrate(load(), 'array')"),
     *(_netlist(*shape) for shape in ((4, 4), (785, 20), (1024, 1024))),
     *(_read(*size) for size in ((4, 4, 4), (785, 20, 1000, "csv"), (1024, 1024, 1000), (64, 10, 1_000_000))),
-    _run("train", "training", "4-2", "digits.sizes=[4,2]", *_small("training")),
+    _run("train", "training", "4-2", "digits.sizes=[4,2]", *_small("training"), *_small("ideal")),
     _run("train", "training", "784-10"),
     _run("train", "training", "784-100-10", "digits.sizes=[784,100,10]"),
     *(_run("abstract STDP", "stdp", f"{n:,} neurons", f"neurons.neurons={n}") for n in (4, 400, 6400)),

@@ -8,14 +8,14 @@ import numpy as np
 from cosim.calibration.crossbar import Calibration
 from cosim.errors import SimulatorError
 from cosim.kernels.array import read_many, with_reader, write_conductances
-from cosim.kernels.batch import shoot
+from cosim.kernels.batch import read_batch
 from cosim.kernels.layout import lay_out, with_own_workspace
 
 NOT_CONVERGED = (
     "The fast model did not converge on a read: the wires drop almost all of the voltage, or the cells are "
     "very steep. Use smaller tiles, or the fidelity 'spice'."
 )
-# Shooting repays its preparation from so many vectors on the largest and on the smallest tiles.
+# A batch repays its preparation from so many vectors on the largest and on the smallest tiles.
 BATCH_VECTORS, BATCH_CELL_READS = (32, 1000), 500_000
 
 
@@ -57,7 +57,7 @@ class FastArray:
         if not _is_batch(self.calibration, self.shape, len(inputs)):
             return self._read_in_turn(inputs)
         currents, joules = np.zeros((len(inputs), self.shape[1]), np.float32), np.zeros(len(inputs))
-        shoot(self.memory, self.calibration.linearised, inputs, [currents] * self._bands, joules)
+        read_batch(self.memory, self.calibration.linearised, inputs, [currents] * self._bands, joules)
         failed = np.isnan(joules)
         currents[failed] = self._read_in_turn(inputs[failed])
         self.energy += joules[~failed].sum()
@@ -72,9 +72,9 @@ class FastArray:
         twin._read_in_turn(inputs)
         if _is_batch(self.calibration, self.shape, among):
             currents, joules = np.zeros((self._bands, 1, self.shape[1]), np.float32), np.zeros(1)
-            shoot(self.memory, self.calibration.linearised, inputs, list(currents), joules)
+            read_batch(self.memory, self.calibration.linearised, inputs, list(currents), joules)
             if not np.isnan(joules[0]):
-                # Shooting gives the whole read's energy, which is shared out as the other solver found it.
+                # A batch gives only a read's whole energy, which is shared out as the single read found it.
                 return currents[:, 0], twin.memory.tile_energies * (joules[0] / (twin.energy or 1))
         return twin.memory.tile_currents, twin.memory.tile_energies
 
@@ -90,7 +90,7 @@ class FastArray:
 
 
 def _is_batch(calibration: Calibration, shape: tuple[int, int], vectors: int) -> bool:
-    """Whether shooting is quicker. Gate-driven reads gain more by leaving out the rows that are off."""
+    """Whether `read_batch` is quicker. Gate-driven reads gain more by leaving out the rows that are off."""
     cells = math.prod(map(min, shape, calibration.crossbar.tile or shape))
     return calibration.crossbar.drive == "rows" and vectors >= np.clip(
         BATCH_CELL_READS / cells, *BATCH_VECTORS

@@ -13,6 +13,10 @@ CURRENT, VOLTAGE, LOSS, POWER = map(np.int64, range(4))
 IDEAL_GROUND = np.array([[0, 1], [0, 0], [0, 0], [0, 0]], np.float32)
 
 
+def is_ideal(sense: SenseTable) -> bool:
+    return not sense[VOLTAGE:].any()
+
+
 @routine
 def sensed(sense: SenseTable, quantity: np.int64, source: np.float32, shunt: np.float32) -> np.float32:
     """A quantity when the column delivers source - shunt * V, where V is the sense node's voltage."""

@@ -20,7 +20,7 @@ def shot(array, inputs):
     """Which vectors shooting answers."""
     currents, joules = np.zeros((len(inputs), array.shape[1]), np.float32), np.zeros(len(inputs))
     bands = [currents] * len(array.memory.tile_currents)
-    batch.shoot(array.memory, array.calibration.linearised, inputs.astype(np.float32), bands, joules)
+    batch.read_batch(array.memory, array.calibration.linearised, inputs.astype(np.float32), bands, joules)
     return np.isfinite(joules)
 
 
@@ -68,13 +68,13 @@ def test_the_audit_sees_the_very_numbers_that_a_batch_returns(design_with, wire,
 
 
 def test_a_fault_in_shooting_alone_fails_the_audit(design_with, monkeypatch):
-    prepare = batch._prepare
+    prepare = batch.prepare
 
     def faulty(*arguments):
         tile = prepare(*arguments)
         return tile._replace(terms=tile.terms * np.float32(1.003))
 
-    monkeypatch.setattr(batch, "_prepare", faulty)
+    monkeypatch.setattr(batch, "prepare", faulty)
     conductances, inputs = np.full((8, 4), 1e-5), np.ones((VECTORS, 8))
     assert cosim.read_result(design_with(), "array", conductances, inputs[:4]).passed
     assert not cosim.read_result(design_with(), "array", conductances, inputs).passed

@@ -47,6 +47,28 @@ def test_any_shape_and_wire(quickstart, rows, columns, wire, seed):
     assert found == pytest.approx(expected, abs=3e-4 * max(expected.max(), 0.2 * 1e-4))
 
 
+@settings(max_examples=25)
+@given(st.integers(1, 70), st.integers(1, 40), st.sampled_from([0.01, 25, 500, 1e5]), st.integers(0, 99))
+def test_a_batch_on_any_shape_and_wire(quickstart, rows, columns, wire, seed):
+    random = np.random.default_rng(seed)
+    conductances, inputs = random.uniform(1e-6, 1e-4, (rows, columns)), random.random((1000, rows))
+    array = FastArray(calibrate(passive(quickstart, wire).blocks["array"]), conductances.shape)
+    array.write(conductances / 1e-4)
+    expected = nodal_currents(conductances, 0.2 * inputs[-1], wire)
+    found = array.read(inputs)[-1] * 0.2 * 1e-4
+    assert found == pytest.approx(expected, abs=3e-4 * max(expected.max(), 0.2 * 1e-4))
+
+
+def test_a_batch_on_very_resistive_wires_is_exact(quickstart):
+    random = np.random.default_rng(0)
+    conductances, inputs = random.uniform(1e-6, 1e-4, (23, 10)), random.random((1000, 23))
+    result = cosim.read_result(passive(quickstart, 2e4, [12, 6]), "array", conductances, inputs)
+    assert result.audit.error < 2e-6
+    assert result.audit.energy_error < 2e-4
+    halves = [nodal_currents(conductances[rows, 6:], 0.2 * inputs[0, rows], 2e4) for rows in np.s_[:12, 12:]]
+    assert result.currents[0, 6:] == pytest.approx(sum(halves), rel=1e-5)
+
+
 @pytest.mark.parametrize("fidelity", ["calibrated", "spice"])
 def test_tiles_are_cut_from_index_0_and_summed(quickstart, fidelity):
     random = np.random.default_rng(0)
