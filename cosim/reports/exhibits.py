@@ -35,6 +35,9 @@ class Plot:
 
         return images(self.draw())
 
+    def __repr__(self) -> str:
+        return f"<Plot {self.name}: {self.caption}>"
+
     def _repr_png_(self) -> bytes:
         return self.images["png"]
 

@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, NullFormatter, ScalarFormatter
 
 from cosim.design.units import UNITS
 
@@ -35,6 +35,8 @@ def panels(title: str, count: int, columns: int = 2) -> tuple[Figure, list[Any]]
 def label_axis(axis: Axis, label: str, unit: str = "") -> None:
     """Ticks show the unit, for values in SI units and fractions. Set a log scale before this."""
     axis.set_label_text(label)
+    if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+        formatter.set_useOffset(False)
     if unit == "%":
         axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 12) + 0:g} %"))
     elif UNITS[unit].takes_prefix:

@@ -100,12 +100,10 @@ class Report(Generic[Kind]):
     def headline(self) -> str:
         """What the experiment is, in a few words."""
         block = self.result.experiment
-        subjects = [
-            part.name for key, part in links(block) if key in ("of", "network") and isinstance(part, Block)
-        ]
+        subjects = [part.name for key, part in links(block) if key in ("of", "network", "weights")]
         test = getattr(getattr(block, "test", None), "keyword", None)
         details = map(str, filter(None, (getattr(block, key, None) for key in ("dataset", "fidelity"))))
-        return ", ".join([f"{block.keyword}: {f'{test} on ' * bool(test)}{', '.join(subjects)}", *details])
+        return f"{block.keyword}: " + f"{test} on " * bool(test) + ", ".join([*subjects, *details])
 
     def findings(self) -> list[Finding]:
         units = {name: measure.unit for name, measure in self.result.experiment.measures().items()}
