@@ -1,5 +1,7 @@
 """The commands."""
 
+import atexit
+import gc
 import json
 import sys
 from dataclasses import asdict
@@ -104,6 +106,9 @@ def run(
 @app.command()
 def check(file: DesignFile, settings: Settings = None, as_json: Json = False) -> None:
     """Validate a design without simulating."""
+    # Collecting garbage among the imports, as they load and at the exit, would be a third of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     cosim.check(design := cosim.load(file, settings or ()))
     experiments = [experiment.name for experiment in design.experiments]
     if as_json:
