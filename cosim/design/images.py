@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from reprlib import repr as brief
 from typing import Any
 
 from cosim.design.block import Record, key
@@ -50,6 +51,8 @@ class Images(Part):
     def validate(self, value: Any) -> str | DataFiles:
         if isinstance(value, Path):
             return DataFiles(train=value, test=value)
+        if isinstance(value, str) and "." in value:
+            raise self.refuse(brief(value), f'For a file, write file("{value}").')
         return value if isinstance(value, DataFiles) else Choice(DATASETS).validate(value)
 
 

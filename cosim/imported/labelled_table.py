@@ -11,8 +11,10 @@ LABEL_WORDS = frozenset({"y", "label", "labels", "class", "target", "targets", "
 _INDEX_WORDS = ("", "id", "index", "row", "unnamed: 0")
 
 
-def split_table(path: Path, label_column: int | None, labelled: bool) -> tuple[np.ndarray, np.ndarray | None]:
-    """Values[sample, column], and the labels if it has them."""
+def split_table(
+    path: Path, label_column: int | None, labelled: bool
+) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
+    """Values[sample, column], the labels if it has them, and the header of each column of values."""
     table = read_table(path)
     columns = _columns(table)
     words = [column for column in _candidates(table, columns) if not table.holds_numbers(column)]
@@ -22,9 +24,8 @@ def split_table(path: Path, label_column: int | None, labelled: bool) -> tuple[n
     if not columns:
         raise InputError(f"{path} has no column of values beside its labels.")
     values = np.column_stack([table.numbers(at) for at in columns]) if matrix is None else matrix[:, columns]
-    if label is None:
-        return values, None
-    return values, _labels(table, label) if matrix is None else matrix[:, label]
+    labels = None if label is None else _labels(table, label) if matrix is None else matrix[:, label]
+    return values, labels, [table.names[column] for column in columns]
 
 
 def label_column_of(path: Path) -> np.ndarray:

@@ -104,7 +104,8 @@ def _needed(nodes: Sequence[onnx.NodeProto], output: str) -> list[onnx.NodeProto
 
 def _ranks(proto: onnx.ModelProto) -> dict[str, int]:
     graph = shape_inference.infer_shapes(proto).graph
-    return {each.name: len(each.type.tensor_type.shape.dim) for each in (*graph.value_info, *graph.output)}
+    ranks = {each.name: len(each.type.tensor_type.shape.dim) for each in (*graph.value_info, *graph.output)}
+    return ranks | {node.output[0]: 2 for node in graph.node if node.op_type == "Gemm"}
 
 
 def _steps(

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,13 +16,16 @@ from cosim.imported.labelled_table import LABEL_WORDS, label_column_of, split_ta
 def read_dataset(files: DataFiles) -> Dataset:
     """The training samples are shuffled once, since files are often sorted by class."""
     try:
-        train, train_labels = _split(files, "train", files.train, files.train_labels)
-        test, test_labels = _split(files, "test", files.test, files.test_labels)
+        train, train_labels, train_header = _split(files, "train", files.train, files.train_labels)
+        test, test_labels, test_header = _split(files, "test", files.test, files.test_labels)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    if train[0].size != test[0].size:
-        sizes = f"{train[0].size} values in {files.train.name}, and {test[0].size} in {files.test.name}"
-        raise files.error("test", f"a sample has {sizes}")
+    first, second = train[0].squeeze().shape, test[0].squeeze().shape
+    if first != second and (train[0].size != test[0].size or min(len(first), len(second)) > 1):
+        shapes = f"{first} in {files.train.name}, and {second} in {files.test.name}"
+        raise files.error("test", f"a sample has the shape {shapes}")
+    if train_header != test_header and sorted(train_header) == sorted(test_header):
+        raise files.error("test", f"{files.test.name} has the columns of {files.train.name} in another order")
     names, labels = _numbered(files, train_labels, test_labels)
     order = np.random.default_rng(0).permutation(len(train))
     return Dataset(
@@ -42,14 +46,15 @@ def _flat(samples: np.ndarray) -> np.ndarray:
 
 def _split(
     files: DataFiles, part: str, path: Path, labels_path: Path | None
-) -> tuple[np.ndarray, np.ndarray]:
-    arrays = _arrays(path)
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Samples, labels and any header."""
+    arrays, header = _arrays(path), list[str]()
     named = {name: array for name, array in (arrays or {}).items() if part in name.lower()}
     if files.train == files.test and not named:
         hint = "Give files(train = ..., test = ...), or an .npz with x_train, y_train, x_test and y_test."
         raise files.error("test", f"{path.name} does not hold both training and test samples", hint)
     if arrays is None:
-        samples, labels = split_table(path, files.label_column, labelled=not labels_path)
+        samples, labels, header = split_table(path, files.label_column, labelled=not labels_path)
     else:
         samples, labels = _samples_and_labels(path, named or arrays)
     if labels_path:
@@ -61,7 +66,7 @@ def _split(
     labels = _one_each(labels, labels_path or path)
     if samples.ndim < 2 or len(samples) != len(labels):
         raise InputError(f"{path} holds samples of shape {samples.shape}, for {len(labels):,} labels.")
-    return finite(samples, str(path)), labels
+    return finite(samples, str(path)), labels, header
 
 
 def _arrays(path: Path) -> dict[str, np.ndarray] | None:
@@ -118,6 +123,12 @@ def _numbered(files: DataFiles, train: np.ndarray, test: np.ndarray) -> tuple[tu
     names, labels = np.unique(np.concatenate([train, test]), return_inverse=True)
     if names.dtype.kind == "i" and names[0] >= 0 and names[-1] < MOST_CLASSES:
         names, labels = np.arange(names[-1] + 1), names[labels]
+    spellings: dict[str, str] = {}
+    for name in (str(name) for name in names if names.dtype.kind == "U" and len(name) > 1):
+        if (other := spellings.setdefault(normalize("NFKC", name).lower().strip(" ."), name)) != name:
+            raise files.error(
+                "train", f"the labels {other!r} and {name!r} may be one class", "Spell them alike."
+            )
     if len(names) > MOST_CLASSES:
         raise files.error("train", f"{len(names):,} classes are more than the limit of {MOST_CLASSES:,}")
     return tuple(map(str, names)), labels.astype(np.uint8 if len(names) <= 256 else np.int32)

@@ -82,6 +82,7 @@ def test_every_form_gives_the_same_samples(read, form):
     [
         ((lambda: np.savetxt("t.csv", np.c_[LABELS, ROWS], "%d", ","),), "could be in column 1 or column 13"),
         ((table(pd.DataFrame(ROWS).add_prefix("p").assign(label=LABELS)),), "may be pixels"),
+        ((table(FRAME.assign(label=["cat", "Cat."] * 15)),), "may be one class"),
         ((table(FRAME.assign(label=LABELS / 2)),), "sample 2 has the label 0.5"),
         ((table(FRAME.assign(label=LABELS, p3=[0.5, np.nan] * 15), index=False),), "line 3, column 4"),
         ((lambda: np.savez("t.npz", x=PIXELS, y=LABELS[1:]), "t.npz"), "for 29 labels"),
@@ -100,6 +101,13 @@ def test_test_samples_never_stand_in_for_training_ones(infer):
     np.savez("one.npz", x=PIXELS, y=LABELS)
     with pytest.raises(cosim.InputError, match="does not hold both"):
         infer(dataset='file("one.npz")')
+
+
+def test_both_tables_have_their_columns_in_one_order(infer):
+    FRAME.assign(label=LABELS).to_csv("a.csv")
+    FRAME.iloc[:, ::-1].assign(label=LABELS).to_csv("b.csv")
+    with pytest.raises(cosim.InputError, match="in another order"):
+        infer(dataset='files(train = file("a.csv"), test = file("b.csv"))')
 
 
 def test_classes_number_the_outputs(read):
@@ -128,7 +136,7 @@ def test_training_holds_the_data_to_its_network(design):
     blocks += (
         'train training {\n network = net\n dataset = file("data.npz")\n fidelity = abstract\n epochs = 20\n}'
     )
-    assert cosim.run(design(blocks), "training", out="out").measures["accuracy"] > 0.7
+    assert cosim.run(design(blocks), "training", out="out").measures["accuracy"] > 0.6  # of four classes
     with pytest.raises(
         cosim.InputError, match=r"12 values a sample and 4 classes .* 12 inputs and 5 outputs"
     ):

@@ -216,6 +216,16 @@ def test_training_with_effects_is_audited_and_scoring_leaves_it_alone(train):
     assert all(map(np.array_equal, plain.weights, scored.weights))
 
 
+def test_an_offload_programs_its_own_cells(design):
+    blocks = TRAINING + "memory kept {\n retention = 99.9 %\n}"
+    runs = [
+        cosim.run(design(blocks, training__offload="kept", cell__programming_error=error), "training")
+        for error in (0, 1e-6, 1)
+    ]
+    plain, faint, spoilt = (run.measures["accuracy"] for run in runs)
+    assert plain == faint > spoilt
+
+
 def test_what_an_experiment_does_not_apply_is_said(design, command):
     loaded = design(TRAINING, array__cell_bits=2, **REAL)
     assert set(unapplied(loaded.blocks["training"])) == {"array.cell_bits", "cell.drift"}
@@ -225,6 +235,7 @@ def test_what_an_experiment_does_not_apply_is_said(design, command):
         process__mismatch=0.003, cell__spread="lognormal(i0 = 5 %)", cell__drift=REAL["cell__drift"]
     )
     assert set(unapplied(nominal.blocks["deployed"])) == {"process.mismatch", "cell.spread", "cell.drift"}
+    design(TRAINING)
     done = command("run", "design.cosim", "training", "--set", "array.cell_bits=2")
     assert "Not applied: array.cell_bits" in done.stdout
     with pytest.raises(cosim.InputError, match="only infer programs levels"):
