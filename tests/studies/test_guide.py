@@ -1,9 +1,6 @@
 """The guide works as printed, and its process and device are read within the audit's tolerance."""
 
-import os
 import re
-import subprocess
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -27,35 +24,8 @@ def folder(tmp_path):
     return tmp_path
 
 
-def add(folder, language, text):
-    with (folder / FILES[language]).open("a") as file:
-        file.write(text)
-
-
-def cells(text):
-    """The words of each line, without the numbers, whose last digits depend on ngspice's version."""
-    return [re.sub(r"\d+\.\d+", "", line).split() for line in text.splitlines()]
-
-
-def test_every_step(folder):
-    environment = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "COLUMNS": "200",
-    }
-    printed = {}
-    for language, text in BLOCKS:
-        if language in FILES:
-            add(folder, language, text)
-        elif language == "text":
-            assert all(line in cells([*printed.values()][-1]) for line in cells(text))
-        for line in text.splitlines() if language == "sh" else ():
-            command, _, status = map(str.strip, line.partition("# exit status"))
-            done = subprocess.run(
-                command, shell=True, cwd=folder, env=environment, capture_output=True, text=True
-            )
-            assert done.returncode == int(status or 0), f"{command}\n{done.stdout}{done.stderr}"
-            printed[command] = done.stdout
-
+def test_every_step(folder, follow):
+    printed = follow(BLOCKS, FILES)
     rerun = next(command for command in printed if command.startswith("cosim run chip.cosim loop"))
     assert rerun in printed["cosim run chip.cosim corners"]
     assert re.search(r"audit_error .* <= 0.1 % +pass", [*printed.values()][-1])
@@ -66,9 +36,8 @@ def test_every_step(folder):
 
 @pytest.mark.parametrize("sense", ["none", "tia"])
 @pytest.mark.parametrize("drive", ["rows", "gates"])
-def test_reads_at_half_a_volt_through_20_ohm_wires(folder, drive, sense):
-    for language, text in BLOCKS[:2]:
-        add(folder, language, text)
+def test_reads_at_half_a_volt_through_20_ohm_wires(folder, follow, drive, sense):
+    follow(BLOCKS[:2], FILES)
     settings = {"array.drive": drive, "array.sense": sense, "array.read": 0.5, "array.wire": 20}
     design, random = cosim.load(folder / "chip.cosim", settings), np.random.default_rng(0)
     conductances = random.uniform(1e-6, 20e-6, (64, 8))
