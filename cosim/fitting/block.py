@@ -35,7 +35,7 @@ def checked_block(
         try:
             device = load(path).get(options.name, Device)
         except InputError as error:
-            return replace(fit, failure=f"No device can have these values: {error.message}.")
+            return replace(fit, failure=f"No device can have these values: {error.message}. {hint}".strip())
     if audit:
         fit = replace(fit, audit_error=audit(device, Process(temperature=options.temperature)))
         if not fit.audit_error <= AUDIT_TOLERANCE[fit.kind]:

@@ -156,7 +156,7 @@ class Columns:
 
     def _named(self, role: str, named: str) -> list[int]:
         """Columns by header, by number from 1, or by a range such as 2-9, with commas between."""
-        table, found = self.table, []
+        table, found = self.table, list[int]()
         names = {split_unit(name)[0].lower(): at for at, name in enumerate(table.names)}
         names |= {name.lower(): at for at, name in enumerate(table.names)}
         first, last = table.number_of(0), table.number_of(table.width - 1)

@@ -93,7 +93,8 @@ class Evaluator:
         """The values of the leaves and of the nodes. Newton's method finds inner potentials and flows."""
         known: dict[Expr, Any] = {**self._constants, leaf("state", 0): state}
         known |= {leaf("parameter", name): value for name, value in parameters.items()}
-        potentials = {GROUND: 0.0} | dict(zip(self.equations.terminals, (top, 0.0, gate), strict=False))
+        potentials: dict[str, Any] = {GROUND: 0.0}
+        potentials |= dict(zip(self.equations.terminals, (top, 0.0, gate), strict=False))
         if not (count := len(self._nodes) + len(self._flows)):
             return known, potentials
         shape = np.broadcast(state, top, gate).shape

@@ -19,6 +19,7 @@ from cosim.fitting.statistics import rms
 from cosim.fitting.sweeps import read_sweeps
 
 OFFSET = "current offset"  # no model's parameter has a blank in its name
+MOST_ERROR = 0.7  # With more, the fit explains under half of the variance.
 FREE = {"filament_rram": ("i0", "v0"), "resistor": ()}
 
 
@@ -51,6 +52,8 @@ def fit_iv(files: Sequence[Columns], options: Options, notes: list[str]) -> Fit:
     fit = Fit(
         kind="iv", estimates=estimates, points=points, error=points.error, misfit=points.misfit, keys=keys
     )
+    if points.error > MOST_ERROR:
+        return replace(fit, failure="The fit predicts little: the currents are mostly noise, or follow no curve.")
     states, currents = model.value_of(solution.states[curves]), solution.fitted - found[OFFSET]
     hint = "If the sweeps switch the cell, keep to their reads, as in --up-to 0.3V."
     return checked_block(

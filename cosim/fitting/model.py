@@ -80,7 +80,7 @@ class Model:
         module, start, bounds = self._executor.module, self.defaults[name], [-math.inf, math.inf]
         ranges = [each.children for each in module.parameters[name].constraints if each.children[0] == "from"]
         for end, tree in enumerate(ranges[0][2:4] if len(ranges) == 1 and len(ranges[0]) == 5 else ()):
-            moves = any(tree.scan_values(lambda word: word in others))  # type: ignore[union-attr]
+            moves = any(tree.scan_values(lambda word: word in others))
             if not (moves or math.isnan(limit := _limit(self._executor, tree))):
                 bounds[end] = limit
         low, high = bounds

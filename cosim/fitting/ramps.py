@@ -9,7 +9,7 @@ from scipy.ndimage import median_filter
 
 from cosim.fitting.columns import Columns
 from cosim.fitting.readings import read_conductances, read_voltage_column
-from cosim.fitting.statistics import DEVIATION_PER_MEDIAN
+from cosim.fitting.statistics import DEVIATION_PER_MEDIAN, turns_of
 
 SHORTEST_RAMP = 4
 TURN = 0.5  # of a column's range: going back by this much starts a new ramp
@@ -33,7 +33,7 @@ def read_ramps(columns: Columns) -> list[Ramp]:
     if (column := columns.single("pulse")) is not None:
         columns.describe([column], "count of pulses")
         counts = columns.table.numbers(column)
-    groups, ramps = columns.groups("cell", "cycle"), []
+    groups, ramps = columns.groups("cell", "cycle"), list[Ramp]()
     for conductances in readings.values():
         order = np.argsort(groups[: len(conductances)], kind="stable")
         cuts = (np.diff(groups[order]) != 0) | (np.diff(counts[order]) < 0)
@@ -44,7 +44,7 @@ def read_ramps(columns: Columns) -> list[Ramp]:
         raise columns.error(
             f"it has no ramp of {SHORTEST_RAMP} reads that rises or falls beyond its noise.", hint
         )
-    rising, used = sum(ramp.way > 0 for ramp in ramps), sum(len(ramp.pulses) for ramp in ramps)
+    rising, used = [ramp.way for ramp in ramps].count(1), sum(len(ramp.pulses) for ramp in ramps)
     left = sum(map(len, readings.values())) - used
     unused = f" {left:,} reads were left out, at turns or in stretches that go nowhere." * (left > 0)
     columns.note(f"ramps found: {rising} rising and {len(ramps) - rising} falling.{unused}")
@@ -70,7 +70,7 @@ def _split(counts: np.ndarray, conductances: np.ndarray) -> Iterator[Ramp]:
         return
     noise = _noise(conductances)
     smooth = median_filter(conductances, 5, mode="nearest")
-    turns = _turns(smooth, max(TURN * np.ptp(smooth), NOISE_BAND * noise))
+    turns = turns_of(smooth, max(TURN * np.ptp(smooth), NOISE_BAND * noise))
     # The filter blunts a peak, so each turn moves to the most extreme read nearby.
     for at, (before, turn) in enumerate(pairwise(turns[:-1]), 1):
         near = np.arange(max(turn - 3, 0), min(turn + 4, len(counts)))
@@ -88,18 +88,3 @@ def _split(counts: np.ndarray, conductances: np.ndarray) -> Iterator[Ramp]:
 def _noise(values: np.ndarray) -> float:
     """A deviation that neither a slope nor a few jumps add to."""
     return DEVIATION_PER_MEDIAN * float(np.median(np.abs(np.diff(values, 2)))) / 6**0.5
-
-
-def _turns(values: np.ndarray, swing: float) -> list[int]:
-    """The first index, each extreme that a swing back follows, and the last. Empty with no swing."""
-    turns, way, ends = [0], 0, {1: 0, -1: 0}
-    for at, value in enumerate(values):
-        for side, end in ends.items():
-            if side * (value - values[end]) > 0:
-                ends[side] = at
-        for side in (way,) if way else (1, -1):
-            if side * (values[ends[side]] - value) > swing:
-                turns += [ends[side]] * bool(way)
-                way, ends = -side, {1: at, -1: at}
-                break
-    return [*turns, len(values) - 1] if way else []

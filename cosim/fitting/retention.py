@@ -7,6 +7,7 @@ they do in the error of a column's current.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -20,7 +21,7 @@ from cosim.fitting.histories import read_histories
 from cosim.fitting.model import measured_window
 from cosim.fitting.options import Options
 from cosim.fitting.result import Estimate, Fit, Points
-from cosim.fitting.statistics import held_out, rms
+from cosim.fitting.statistics import held_out, noise_of, rms
 
 STARTS = 40
 SIGNIFICANT = 16  # a gain in chi-square: four deviations
@@ -50,7 +51,8 @@ class Lines:
         self.leverage = np.bincount(cells, ages**2)
         self.sloped = self.leverage > 1e-12
         self.exponents = -np.bincount(cells, ages * logs) / np.where(self.sloped, self.leverage, np.inf)
-        self.cost = weights[cells] @ (logs + self.exponents[cells] * ages) ** 2
+        self.misses = np.sqrt(weights[cells]) * (logs + self.exponents[cells] * ages)
+        self.cost = self.misses @ self.misses
         spare = counts - 1 - self.sloped
         self.noise = self.cost / (weights @ spare) if spare.any() else 0.0  # a variance
         self.spare = (weights @ spare) ** 2 / (weights**2 @ spare) if spare.any() else 0.0
@@ -88,7 +90,9 @@ def fit_retention(files: Sequence[Columns], options: Options, notes: list[str]) 
     lines, rest = Lines(reads, start.value), reads.only(~left_out)
     predicted = np.where(left_out, Lines(rest, _start(rest).value).predict(cells, times), np.nan)
     points = Points(cells, times, measured, lines.predict(cells, times), predicted, rms(measured))
-    estimates = _estimates(lines, start)
+    estimates = _estimates(lines, start, cells)
+    if not start.determined:
+        notes.append(f"The drift is taken to start at {format_quantity(start.value, 's')}.")
     notes.append(
         f"Cells: {len(everyone):,}, read until {format_quantity(times.max(), 's')}. Later times extrapolate."
     )
@@ -101,7 +105,7 @@ def fit_retention(files: Sequence[Columns], options: Options, notes: list[str]) 
         misfit=points.misfit,
         keys={},
     )
-    values = {name: rounded(estimates[name].value) for name in ("exponent", "spread", "start")}
+    values: dict[str, Any] = {name: rounded(estimates[name].value) for name in PowerLaw.declared()}
     try:
         drift = PowerLaw(**values)
     except InputError as error:
@@ -130,18 +134,18 @@ def _start(reads: Reads) -> Estimate:
     return Estimate.judged(lines.start, "s", lines.start * 0.3 * math.sqrt(unit / max(rise, 1e-12 * unit)))
 
 
-def _estimates(lines: Lines, start: Estimate) -> dict[str, Estimate]:
-    doubt = math.sqrt(lines.scatter / lines.population)
-    estimates = {
-        "exponent": Estimate.judged(lines.exponent, "", doubt, SMALL_EXPONENT),
-        "spread": Estimate.unknown(0.0, ""),
-        "start": start,
-        "read_noise": Estimate.unknown(0.0, "%"),
-    }
-    if lines.population > 1.001:
+def _estimates(lines: Lines, start: Estimate, cells: np.ndarray) -> dict[str, Estimate]:
+    several, doubt = lines.population > 1.001, math.sqrt(lines.scatter / lines.population)
+    exponent = Estimate(lines.exponent, "")
+    if several or lines.spare:
+        exponent = Estimate.judged(lines.exponent, "", doubt, SMALL_EXPONENT)
+    spread, noise = Estimate.unknown(math.sqrt(lines.scatter) * several, ""), Estimate.unknown(0.0, "%")
+    if lines.spare and several:  # Two reads of each cell cannot tell its own exponent from noise.
         doubt = lines.scatter * math.sqrt(2 / (lines.population - 1))
-        estimates["spread"] = Estimate.root(lines.scatter - lines.blur, "", doubt, SMALL_EXPONENT)
+        spread = Estimate.root(lines.scatter - lines.blur, "", doubt, SMALL_EXPONENT)
     if lines.spare:
-        doubt = lines.noise * math.sqrt(2 / lines.spare)
-        estimates["read_noise"] = Estimate.root(lines.noise, "%", doubt, SMALL_NOISE)
-    return estimates
+        # Residuals that follow each other are a bend that the law lacks, and no noise.
+        rough = (noise_of(lines.misses, cells) / (rms(lines.misses) or 1)) ** 2
+        variance = lines.noise * (rough if rough < 1 - math.sqrt(SIGNIFICANT / lines.spare) else 1)
+        noise = Estimate.root(variance, "%", variance * math.sqrt(2 / lines.spare), SMALL_NOISE)
+    return {"exponent": exponent, "spread": spread, "start": start, "read_noise": noise}

@@ -24,7 +24,7 @@ from cosim.fitting.statistics import DEVIATION_PER_MEDIAN, held_out, numbered, r
 FEWEST_WRITES = 10
 OUTLYING = 5  # deviations
 FEWEST_AT_LEVEL = 20  # for a level to have a deviation of its own
-SMALL_SHARE, SMALL_STUCK = 1e-3, 0.01
+SMALL_SHARE, SMALL_STUCK = 1e-3, 0.05
 
 
 def fit_spread(files: Sequence[Columns], options: Options, notes: list[str]) -> Fit:
@@ -53,9 +53,8 @@ def fit_spread(files: Sequence[Columns], options: Options, notes: list[str]) -> 
     keys = {"model": "resistor", "g_min": low, "g_max": high}
     keys |= {name: each.value for name, each in estimates.items()}
     estimates |= {"g_min": Estimate(low, "S", determined=low in data.aims), "g_max": Estimate(high, "S")}
-    return checked_block(
-        Fit(kind="spread", estimates=estimates, points=points, error=points.error, keys=keys), options
-    )
+    fit = Fit(kind="spread", estimates=estimates, points=points, error=points.error, keys=keys)
+    return checked_block(fit, options, "Give the other end of the window too." * (not levels.any()))
 
 
 def _stuck(data: Levels, levels: np.ndarray, way: int) -> tuple[Estimate, np.ndarray]:

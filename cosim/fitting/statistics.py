@@ -17,7 +17,7 @@ def held_out(curves: np.ndarray, seed: int) -> np.ndarray:
     order = np.lexsort((np.random.default_rng(seed).random(len(curves)), curves))
     ranks = np.empty(len(curves), int)
     ranks[order] = np.arange(len(curves)) - np.searchsorted(curves[order], curves[order])
-    return ranks % HELD_OUT_EVERY == 1
+    return ((ranks + curves) % HELD_OUT_EVERY == 0) & (np.bincount(curves)[curves] > 1)
 
 
 def noise_of(residuals: np.ndarray, curves: np.ndarray) -> float:
@@ -35,3 +35,18 @@ def correlation_factor(residuals: np.ndarray, curves: np.ndarray) -> float:
 def numbered(*keys: np.ndarray) -> np.ndarray:
     """Numbers from 0, equal where all the keys are."""
     return np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
+
+
+def turns_of(values: np.ndarray, swing: float) -> list[int]:
+    """The first index, each extreme that a swing back follows, and the last. Empty with no swing."""
+    turns, way, ends = [0], 0, {1: 0, -1: 0}
+    for at, value in enumerate(values):
+        for side, end in ends.items():
+            if side * (value - values[end]) > 0:
+                ends[side] = at
+        for side in (way,) if way else (1, -1):
+            if side * (values[ends[side]] - value) > swing:
+                turns += [ends[side]] * bool(way)
+                way, ends = -side, {1: at, -1: at}
+                break
+    return [*turns, len(values) - 1] if way else []

@@ -7,16 +7,18 @@ import numpy as np
 from cosim.design import format_quantity
 from cosim.fitting.columns import Columns
 from cosim.fitting.headers import words_of
+from cosim.fitting.statistics import turns_of
 
 LEAST_BARE_VOLTS = 0.05  # Without a header, a column that stays below this is a current.
-SHORTEST_SWEEP = 4
+TURN = 0.1  # of the range of voltages: going back by this much starts a new sweep
+UNORDERED = 0.15  # of that range: points that typically lie further apart are in no order
 
 Sweep = tuple[np.ndarray, np.ndarray]  # volts and amperes
 
 
 def read_sweeps(columns: Columns) -> list[Sweep]:
     pairs = _pairs(columns)
-    groups, sweeps = columns.groups("cell", "cycle"), []
+    groups, sweeps = columns.groups("cell", "cycle"), list[Sweep]()
     for voltage, current in pairs:
         amperes = columns.values(current, "current", ragged=len(pairs) > 1)
         volts = columns.values(voltage, "voltage", ragged=len(pairs) > 1)
@@ -80,11 +82,9 @@ def _signed(columns: Columns, column: int, volts: np.ndarray, amperes: np.ndarra
 
 def _branches(volts: np.ndarray, amperes: np.ndarray, up_to: float | None) -> Iterator[Sweep]:
     """A cell may change its state wherever the sweep turns, or leaves the range that is fitted."""
-    moving = np.flatnonzero(np.diff(volts))
-    ways = np.sign(np.diff(volts)[moving])
-    turns = moving[1:][ways[1:] != ways[:-1]] + 1
+    turns = np.array(turns_of(volts, TURN * np.ptp(volts))[1:-1], int) + 1
     turns = turns[np.diff(turns, prepend=-2) > 1]  # A jump back to the start turns twice.
-    if len(volts) < SHORTEST_SWEEP * (len(turns) + 1):  # The points are in no order.
+    if len(turns) and np.median(np.abs(np.diff(volts))) > UNORDERED * np.ptp(volts):
         turns = turns[:0]
     for rows in np.split(np.arange(len(volts)), turns):
         rows = rows[np.abs(volts[rows]) <= (up_to or np.inf) * (1 + 1e-9)]

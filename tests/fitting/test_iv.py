@@ -63,12 +63,22 @@ def test_a_straight_line_determines_only_its_conductance(saved, random):
     assert "NOT determined by the data: i0, v0" in fit.block
 
 
+def test_noise_alone_fails(saved, random):
+    assert not cosim.fit("iv", saved("V,I", VOLTS, 1e-9 * random.standard_normal(121))).passed
+
+
 def test_cells_share_the_voltage_scale(saved, random):
     scales = np.geomspace(0.1, 10, 21)
     cells, volts = np.repeat(np.arange(21), 121), np.tile(VOLTS, 21)
     fit = cosim.fit("iv", saved("", cells, noisy(np.outer(scales, AMPERES).ravel(), random), volts))
     assert law(fit) == pytest.approx(TRUTH, rel=0.01)
     assert fit.keys["g_max"] / fit.keys["g_min"] == pytest.approx(100, rel=0.01)
+
+
+def test_jitter_and_shuffling_do_not_cut_a_sweep(saved, random):
+    jittered = np.linspace(0, 0.6, 2000) + 5e-4 * random.standard_normal(2000)
+    for volts in (jittered, random.permutation(jittered)):
+        assert not cosim.fit("iv", saved("V,I", volts, 5e-6 * np.sinh(volts / 0.3))).points.curves.any()
 
 
 def test_a_series_resistance_is_taken_out(saved):

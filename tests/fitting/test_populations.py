@@ -48,6 +48,20 @@ def test_noise_is_not_taken_for_a_spread_of_exponents(saved, random):
     assert fit.estimates["spread"].value < 0.003  # each cell's own slope is off by 0.0065
 
 
+def test_two_reads_of_each_cell_give_only_the_mean(saved, random):
+    times = np.array([1, 1e4])
+    fit = cosim.fit("retention", saved("", times, *histories(random, times, 0.05, 0, 1, cells=50)))
+    assert fit.parameters["exponent"] == pytest.approx(0.05, rel=0.03)
+    assert fit.undetermined == ["spread", "start", "read_noise"]
+    assert fit.error < 0.02
+
+
+def test_a_bend_is_not_taken_for_noise(saved, random):
+    times = np.geomspace(1, 1e5, 400)
+    reads = 1e-5 * times**-0.05 * (1 + 0.05 * np.sin(np.log(times)) + 0.01 * random.standard_normal(400))
+    assert cosim.fit("retention", saved("t,G", times, reads)).keys["read_noise"] == pytest.approx(0.01, rel=0.15)
+
+
 def test_a_curve_that_is_no_power_law_fails(saved):
     times = np.geomspace(1, 1e5, 50)
     assert not cosim.fit("retention", saved("t,G", times, 1e-5 * (1.2 + np.sin(np.log(times))))).passed
