@@ -1,6 +1,7 @@
 """The command line. It parses arguments, calls the Python interface, and prints."""
 
 import sys
+import warnings
 
 from cosim.cli.commands import app
 from cosim.cli.fit import fit
@@ -10,6 +11,7 @@ app.command()(fit)
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app()
     except CosimError as error:

@@ -52,10 +52,10 @@ def fit_iv(files: Sequence[Columns], options: Options, notes: list[str]) -> Fit:
     fit = Fit(
         kind="iv", estimates=estimates, points=points, error=points.error, misfit=points.misfit, keys=keys
     )
-    if points.error > MOST_ERROR:
-        return replace(fit, failure="The fit predicts little: the currents are mostly noise, or follow no curve.")
-    states, currents = model.value_of(solution.states[curves]), solution.fitted - found[OFFSET]
     hint = "If the sweeps switch the cell, keep to their reads, as in --up-to 0.3V."
+    if points.error > MOST_ERROR:
+        return replace(fit, failure=f"The currents are mostly noise, or far from the model's. {hint}")
+    states, currents = model.value_of(solution.states[curves]), solution.fitted - found[OFFSET]
     return checked_block(
         fit,
         options,

@@ -121,12 +121,12 @@ def find_table(path: str, lines: Iterable[str]) -> Table:
 def _ragged_layout(rows: list[Row]) -> Layout:
     """From rows all through the file, since its last ones may be short."""
     sample = rows[:: len(rows) // SAMPLED_ROWS + 1]
-    separator, sample = separator_of(sample[len(sample) // 4 :][::-1])
-    if separator is None and all(re.fullmatch(r"[^ ]+", text) for text in sample):
+    separator, texts = separator_of(sample[len(sample) // 4 :][::-1])
+    if separator is None and all(re.fullmatch(r"[^ ]+", text) for text in texts):
         separator = "\t" if any("\t" in row.text for row in rows) else None
     table = [Layout(separator).cells(row.text) for row in rows[:MOST_TITLES]]
     table = [cells for cells in table if 2 * sum(map(is_value, cells)) > sum(map(bool, cells))]
-    table += [Layout(separator).cells(text) for text in sample]
+    table += [Layout(separator).cells(text) for text in texts]
     margin = min(next(at for at, cell in enumerate(cells) if cell) for cells in table)
     # The widest of the first rows or the commonest of all: one row that is too long is a slip.
     widths = [len(cells) for cells in table]

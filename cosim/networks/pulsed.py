@@ -10,6 +10,7 @@ from cosim.design import format_quantity
 from cosim.kernels.layer import Layer, conductance
 from cosim.kernels.noise import Stream
 from cosim.kernels.pulses import (
+    FIRST,
     HIGHEST,
     JOULES,
     LOWEST,
@@ -23,6 +24,7 @@ from cosim.kernels.pulses import (
 from cosim.session import Session
 
 WATCHED_CELLS = 512
+MOST_SHORTFALL = 0.05  # of the window, when a verified write gives up
 
 
 def new_cells(response: PulseResponse, columns: int, rows: int, stream: Stream) -> PulsedCells:
@@ -71,18 +73,35 @@ class PulsedStore:
         sense_states(cells, layer.weights)
         if offloading and cells is self._cells[0]:
             self.start_watch("offload")
-        unfinished = np.ones(targets.shape, bool)
+        unfinished, given = np.ones(targets.shape, bool), np.zeros(targets.shape, int)
         for _ in range(100 + int(10 / response.step / response.most_pulses)):
             steps_left = (targets - cells.conductances) / response.step
             if not (unfinished := unfinished & (steps_left > 0.5)).any():
                 break
             # A step may be larger than the mean, so each sample aims for half of the way.
             cells.pulses[:] = np.clip(steps_left // 2, 1, response.most_pulses) * unfinished
+            given += cells.pulses
             scatter_steps(cells)
             (self.pulser or pass_sample)(cells)
             sense_states(cells, layer.weights)
             if self.watch and cells is self._cells[0]:
                 self.watch.note()
+        self._refuse_stalls(cells, np.where(unfinished, targets, 0), given)
+
+    def _refuse_stalls(self, cells: PulsedCells, targets: np.ndarray, given: np.ndarray) -> None:
+        """Of cells that the pulses hardly move. One that decays as fast as it rises is a leaky memory."""
+        response, variants, first = cells.response, cells.variants, cells.states[..., FIRST]
+        slopes = np.gradient(response.conductance, axis=1) * (response.conductance.shape[1] - 1)
+        slope, move = (
+            table[variants, np.rint(first * (table.shape[1] - 1)).astype(int)]
+            for table in (slopes, response.set[:, 0, :, FIRST])
+        )
+        least = np.maximum(MOST_SHORTFALL * (1 - response.g_min), slope * move * given)
+        stalled = (targets - cells.conductances > least) & (targets <= response.conductance[variants, -1])
+        if stalled.any():
+            problem = f"{stalled.sum():,} cells far below their targets after {given[stalled].min():,} pulses"
+            hint = "It must move a cell from its lowest state. Use a stronger or longer pulse."
+            raise self.calibration.crossbar.error("set", f"'set' leaves {problem}", hint)
 
     def start_watch(self, label: str) -> None:
         cells = self._cells[0]

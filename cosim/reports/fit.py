@@ -15,7 +15,7 @@ from cosim.reports.exhibits import Data, Plot
 from cosim.reports.fit_plots import AXES, fit_figure
 from cosim.reports.report import json_number, table, verdict_text
 from cosim.reports.saving import Contents
-from cosim.reports.terminal import _console
+from cosim.reports.terminal import show
 
 
 def fit_document(fit: Fit) -> dict[str, Any]:
@@ -51,13 +51,11 @@ def fit_contents(fit: Fit) -> Contents:
 
 
 def show_fit(fit: Fit) -> None:
-    console = _console()
-    console.print(Text(f"fit {fit.kind}: ", "bold") + verdict_text(fit.passed))
-    for part in _summary(fit):
-        console.print(part)
+    show(_summary(fit))
 
 
 def _summary(fit: Fit) -> Iterator[RenderableType]:
+    yield Text(f"fit {fit.kind}: ", "bold") + verdict_text(fit.passed)
     rows = table("Parameter", "Value", "Standard error")
     for name, each in fit.estimates.items():
         if not each.determined:

@@ -59,7 +59,9 @@ def test_two_reads_of_each_cell_give_only_the_mean(saved, random):
 def test_a_bend_is_not_taken_for_noise(saved, random):
     times = np.geomspace(1, 1e5, 400)
     reads = 1e-5 * times**-0.05 * (1 + 0.05 * np.sin(np.log(times)) + 0.01 * random.standard_normal(400))
-    assert cosim.fit("retention", saved("t,G", times, reads)).keys["read_noise"] == pytest.approx(0.01, rel=0.15)
+    assert cosim.fit("retention", saved("t,G", times, reads)).keys["read_noise"] == pytest.approx(
+        0.01, rel=0.15
+    )
 
 
 def test_a_curve_that_is_no_power_law_fails(saved):

@@ -119,3 +119,14 @@ def test_a_thick_access_transistor_is_also_read_through(design_with):
         for kind in ("nmos", "thick_nmos")
     )
     assert thick < 0.97 * thin
+
+
+def test_a_write_that_stalls_is_refused(pulsed, tmp_path):
+    """The set pulse's step is in proportion to x, so a cell never leaves x = 0."""
+    (model := tmp_path / "cell.sub").write_text(
+        ".subckt cell a b g\nB1 a b I={v(a,b)*(0.5u+24.5u*v(x))}\nC1 x 0 1\n"
+        "B2 x 0 I={1e7*v(x)*(max(v(b,g)-0.8,0)**2-max(v(g,b)-0.8,0)**2*(1-v(x)))}\n.ends\n"
+    )
+    design = pulsed(cell__model=model, cell__state="x", cell__state_range=[0, 1], training__limit=5)
+    with pytest.raises(cosim.InputError, match=r"leaves \d+ cells far below their targets after \d+ pulses"):
+        cosim.run(design)
