@@ -1,6 +1,5 @@
 """An inference run: accuracy and energy against time, the layers, the error budget and the audit."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
@@ -29,10 +28,6 @@ def shown_time(seconds: float) -> str:
     return shown_value(float(f"{seconds:.3g}"), "s")
 
 
-def _cell(value: float, unit: str) -> str:
-    return "" if math.isnan(value) else shown_value(value, unit)
-
-
 class InferReport(Report[InferResult]):
     hides_nan = True
 
@@ -57,10 +52,11 @@ class InferReport(Report[InferResult]):
         shown = {name: x for name, x in result.measures.items() if name in checked or name not in BUDGET}
         yield from Report.summary(InferReport(replace(result, measures=shown)))
         if len(result.scores) > 1:
-            rows = table("Time", "Accuracy", "Agreement", "Energy")
+            has_energy = block.fidelity != "abstract"
+            rows = table("Time", "Accuracy", "Agreement", *["Energy"] * has_energy)
             for score in result.scores:
                 shares = (shown_value(share, "%") for share in (score.accuracy, score.agreement))
-                rows.add_row(shown_time(score.time), *shares, _cell(score.energy, "J"))
+                rows.add_row(shown_time(score.time), *shares, *[shown_value(score.energy, "J")] * has_energy)
             yield from ("", rows)
         if result.budget:
             rows = table("Alone", "Accuracy", "Loss", "Predictions changed")
