@@ -10,6 +10,8 @@ A device with a kink at 0 V takes the folded form, which has one sum for v > 0 a
 sqrt(|v|) in place of v in w. The c change only when a cell is written, so an array stores them for each cell.
 """
 
+import json
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,14 +20,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.kernels.compiler import address_of, inlined, kernel
+from cosim.kernels.horner import polynomial
 from cosim.kernels.lanes import (
-    ONE,
     ZERO,
     Floats,
     Lanes,
     larger,
     load,
-    smaller,
     spread,
     square_root,
     store,
@@ -35,7 +36,7 @@ from cosim.kernels.lanes import (
 # Of a cell that is being evaluated: v, y, and the outcome.
 ACROSS, BELOW, TRUE_CURRENT, TRUE_SLOPE = POINT = range(4)
 
-Form = tuple[tuple[int, ...], int]  # a polynomial's `counts` and `forward_groups`
+Maker = Callable[[str, bool], Any]
 
 
 class CellPolynomial(NamedTuple):
@@ -69,28 +70,28 @@ def store_terms(cell: CellPolynomial, terms: Floats, j: int, k: int, g: Lanes, f
 
 
 @cache
-def _compiled(make: Callable[[Form], Any], form: Form) -> Any:
-    function = make(form)
-    function.__qualname__ = "_".join(map(str, (function.__name__, form[1], *form[0])))  # names its cache file
+def _compiled(make: Maker, form: str, folded: bool) -> Any:
+    function = make(form, folded)
+    function.__qualname__ = re.sub(r"\W+", "_", f"{function.__name__}{form}{folded}")  # names its cache file
     return kernel(function)
 
 
-def compiled_for(cell: CellPolynomial, make: Callable[[Form], Any], *arguments: object) -> int:
-    """The address of the kernel `make(form)`, in which the loops over this form's terms are unrolled."""
-    form = tuple(map(int, cell.counts)), int(cell.forward_groups)
-    return address_of(_compiled(make, form), *arguments)
+def compiled_for(cell: CellPolynomial, make: Maker, *arguments: object) -> int:
+    """The address of the kernel `make(form, folded)`, which passes these two on to `slopes`."""
+    sides = [side.tolist() for side in np.split(cell.counts, [cell.forward_groups]) if len(side)]
+    return address_of(_compiled(make, json.dumps(sides), bool(cell.forward_groups)), *arguments)
 
 
 def evaluator(cell: CellPolynomial) -> int:
     return compiled_for(cell, _evaluator, zeros(1, 1), zeros(1, 1), cell.centre, cell.gain, False)
 
 
-def _evaluator(form: Form) -> Any:
+def _evaluator(form: str, folded: bool) -> Any:
     def evaluate(terms: Floats, points: Floats, centre: np.float32, gain: np.float32, add: bool) -> bool:
         """Stores or adds I, and the larger of dI/dv and I/v, with which Newton cannot overshoot a knee."""
         for k in range(len(terms)):
             v, y = load(points, (k, ACROSS)), load(points, (k, BELOW))
-            chord, tangent = slopes(form, terms, k, v, y, centre, gain)
+            chord, tangent = slopes(form, folded, terms, k, v, y, centre, gain)
             current, slope = chord * v, larger(larger(tangent, chord), ZERO)
             if add:
                 current = current + load(points, (k, TRUE_CURRENT))
@@ -104,34 +105,9 @@ def _evaluator(form: Form) -> Any:
 
 @inlined
 def slopes(
-    form: Form, terms: Floats, k: int, v: Lanes, y: Lanes, centre: np.float32, gain: np.float32
+    form: str, folded: bool, terms: Floats, k: int, v: Lanes, y: Lanes, centre: np.float32, gain: np.float32
 ) -> tuple[Lanes, Lanes]:
     """I/v and dI/dv, from terms[k]."""
-    counts, forward_groups = form
-    variable = square_root(larger(v, ZERO - v)) if forward_groups else v
-    w, stretch = variable * gain - centre * gain, variable * (gain / 2 if forward_groups else gain)
-    chord, derivative, used = _polynomial(terms, k, counts, 0, forward_groups or len(counts), 0, w, y)
-    if 0 < forward_groups < len(counts):  # with gates, v is never negative and has no second sum
-        other, other_derivative, _ = _polynomial(terms, k, counts, forward_groups, len(counts), used, w, y)
-        negative = smaller(larger(v * -1e30, ZERO), ONE)
-        chord = chord + negative * (other - chord)
-        derivative = derivative + negative * (other_derivative - derivative)
-    return chord, chord + derivative * stretch
-
-
-@inlined
-def _polynomial(
-    terms: Floats, k: int, counts: tuple[int, ...], start: int, stop: int, first: int, w: Lanes, y: Lanes
-) -> tuple[Lanes, Lanes, int]:
-    """The sum over counts[start:stop] from the term `first` on, its derivative by w, and the next term."""
-    result = derivative = spread(0)
-    for group in range(start, stop):
-        value, change = load(terms, (k, first)), spread(0)
-        for term in range(1, counts[group]):
-            change = change * w + value if term > 1 else value
-            value = value * w + load(terms, (k, first + term))
-        result, derivative = (
-            (result * y + value, derivative * y + change) if group > start else (value, change)
-        )
-        first += counts[group]
-    return result, derivative, first
+    variable = square_root(larger(v, ZERO - v)) if folded else v
+    chord, derivative = polynomial(form, terms, k, v, variable * gain - centre * gain, y)
+    return chord, chord + derivative * (variable * (gain / 2 if folded else gain))

@@ -71,15 +71,18 @@ def _address(context: Any, builder: ir.IRBuilder, kinds: Any, values: Any) -> ir
     return builder.gep(start, [position], inbounds=True)
 
 
+def loaded(context: Any, builder: ir.IRBuilder, kinds: Any, values: Any) -> ir.Value:
+    """Emits a `load`."""
+    value = builder.load(_address(context, builder, kinds, values), align=4)
+    return value if value.type == _VECTOR else _as_lanes(context, builder, value, types.float32)
+
+
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """array[*index, :] or, if the index picks one number, that number in every lane"""
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        value = builder.load(_address(context, builder, signature.args, values), align=4)
-        return value if len(index) < array.ndim else _as_lanes(context, builder, value, array.dtype)
-
-    return _LANES(array, index), emit
+    return _LANES(array, index), lambda context, builder, _, values: loaded(
+        context, builder, (array, index), values
+    )
 
 
 @intrinsic

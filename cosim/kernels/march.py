@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cosim.kernels.cells import CellPolynomial, Form, compiled_for, slopes
+from cosim.kernels.cells import CellPolynomial, compiled_for, slopes
 from cosim.kernels.compiler import inlined, kernel
 from cosim.kernels.lanes import ONE, Floats, Lanes, larger, load, smaller, store, zeros
 
@@ -24,7 +24,7 @@ def marcher(cell: CellPolynomial) -> int:
     return compiled_for(cell, _marcher, zeros(1), zeros(1, 1), 0, ONE, ONE, ONE, ONE)
 
 
-def _marcher(form: Form) -> Any:
+def _marcher(form: str, folded: bool) -> Any:
     def march(
         terms: Floats,
         wires: Floats,
@@ -43,7 +43,7 @@ def _marcher(form: Form) -> Any:
                 # A poor guess leaves the calibrated range, and a cell then keeps the I/v of its edge.
                 inside = smaller(larger(y, lowest), ONE)
                 across = smaller(larger(top, lowest), ONE) - inside
-                chord, _ = slopes(form, terms, cell, across, inside, centre, gain)
+                chord, _ = slopes(form, folded, terms, cell, across, inside, centre, gain)
                 _pass_cell(wires, row, row + offset, top, y, chord, r)
                 cell += 1
         return True
