@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from cosim.benches.plan import Axis, Outcome, Plan
 from cosim.calibration.states import state_map
@@ -15,6 +14,7 @@ from cosim.circuits.written_cell import BOTTOM, CURRENT, TOP, WrittenCell, state
 from cosim.design import Device
 from cosim.design.benches.test import BenchTest
 from cosim.spice import Solution
+from cosim.spice.analysis import running_integral
 
 TIME = Axis("Time", "s")
 CONDUCTANCE = Axis("Conductance", "S")
@@ -88,7 +88,7 @@ class Recording:
         """What the pulsed lines deliver in each write pulse, with both its edges."""
         lines = self.cell.pulsed_lines
         power = -sum(self.solution[f"v({line})"] * self.solution[f"i(v{line})"] for line in lines)
-        energy = cumulative_trapezoid(power, self.time, initial=0)
+        energy = running_integral(power, self.time)
         edges = np.array([(-phase.edge, phase.edge) for phase in self.phases if phase.write])
         return np.diff(np.interp(self.spans(lambda phase: phase.write) + edges, self.time, energy)).ravel()
 

@@ -8,8 +8,6 @@ from cosim.benches.plan import Axis, Outcome, Panel, Plan, Trace
 from cosim.circuits.variation import Variation
 from cosim.design import Memory
 from cosim.design.benches.memory import SIGMAS, WeightDecay, WriteNoise
-from cosim.kernels.memory import VANISHED, record_decay, store, typed_memory
-from cosim.kernels.noise import new_stream
 
 BINS = 60
 TRACE_POINTS = 300
@@ -25,6 +23,9 @@ def plan_weight_decay(test: WeightDecay, block: Memory, variation: Variation) ->
 
 
 def _write_noise(test: WriteNoise, block: Memory, seed: int) -> Outcome:
+    from cosim.kernels.memory import store, typed_memory  # No other bench should wait for Numba.
+    from cosim.kernels.noise import new_stream
+
     asked = np.float32(test.weight)
     weights = np.full((1, test.writes), asked)
     store(typed_memory(block, test.writes, new_stream(seed)), weights, np.float32(block.sigma))
@@ -45,6 +46,9 @@ def _write_noise(test: WriteNoise, block: Memory, seed: int) -> Outcome:
 
 
 def _weight_decay(test: WeightDecay, block: Memory) -> Outcome:
+    from cosim.kernels.memory import VANISHED, record_decay, typed_memory
+    from cosim.kernels.noise import new_stream
+
     history = np.empty((test.samples + 1, len(test.weights)), np.float32)
     history[0] = test.weights
     record_decay(typed_memory(block, len(test.weights), new_stream(0)), history)

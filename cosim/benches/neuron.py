@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from cosim.benches.plan import Axis, Outcome, Panel, Plan, Trace
 from cosim.calibration.states import state_map
@@ -17,6 +16,7 @@ from cosim.circuits.variation import Variation
 from cosim.design import Neuron, format_quantity
 from cosim.design.benches.neuron import Firing, Threshold
 from cosim.spice import Solution
+from cosim.spice.analysis import running_integral
 
 START, EDGE = 10e-9, 1e-9  # of each stimulus
 QUIET = 5e-9  # Levels are read this long before an edge of the output, clear of its feedthrough.
@@ -151,7 +151,7 @@ def _evaluate_firing(solutions: Sequence[Solution]) -> Outcome:
     if len(releases := edges(time, -out)):
         measures["reset_level"] = np.abs(np.interp(releases - QUIET, time, membrane)).max()
     if len(fires) > 1:
-        energy = np.interp(fires, time, cumulative_trapezoid(_supplied_power(waves), time, initial=0))
+        energy = np.interp(fires, time, running_integral(_supplied_power(waves), time))
         measures |= {
             "first_interval": intervals[0],
             "last_interval": intervals[-1],

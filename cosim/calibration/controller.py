@@ -4,18 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from cosim.circuits.programming import EDGE_STOPS
 from cosim.circuits.spiking import CHARGING_SIEMENS, DETECTOR, DETECTOR_CURRENT, SpikingCircuit
 from cosim.design.pulse import Pulse
 from cosim.design.spiking import DETECT_SHARE
+from cosim.spice.analysis import running_integral
 from cosim.spice.transient import SteeredTransient
 
 LOGIC_EDGE = 2e-9
 LINE_EDGE = 5e-4  # of a slot
 WAIT_SHARE = 0.03  # of a slot, for a comparator that is slow to answer at the end of a read
 APPROACH, GROWTH = 0.9, 50  # A stretch is at most these times the way to a crossing, and the last stretch.
+PULSE_STOPS = 12  # Left alone, ngspice's steps scatter the crystallising pulse's width by 1 %.
 
 Fire = tuple[int, float]  # the neuron, and the seconds since its input began
 
@@ -95,7 +96,9 @@ class Controller:
             self.transient.now,
         )
         own = inhibits.pop(winner)
-        self.drive(ended | self.rest(*inhibits), LOGIC_EDGE, 1.75 * circuit.neuron.set_width)
+        self.drive(ended | self.rest(*inhibits), LOGIC_EDGE)
+        for _ in range(PULSE_STOPS):
+            self.drive({}, 1.75 * circuit.neuron.set_width / PULSE_STOPS)
         self.drive(self.rest(own), LOGIC_EDGE, circuit.neuron.set_width)
         return winner, fired - begun
 
@@ -142,7 +145,7 @@ class Controller:
         """What the supplies and bit lines delivered between each two of these times."""
         waves, supplies = self.transient.waves, self.circuit.supplies.items()
         power = -np.sum([waves[f"i({source})"] * waves[f"v({node})"] for source, node in supplies], axis=0)
-        return np.diff(np.interp(times, waves.scale, cumulative_trapezoid(power, waves.scale, initial=0)))
+        return np.diff(np.interp(times, waves.scale, running_integral(power, waves.scale)))
 
 
 @contextmanager

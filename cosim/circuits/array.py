@@ -21,6 +21,7 @@ from cosim.circuits.parts import (
 from cosim.design import Crossbar
 
 ROWS_PER_SUBCIRCUIT = 400  # ngspice 39 allows a subcircuit about 1,000 ports
+GATES_PER_TAP = 16  # with all gates on one node, ngspice takes three times as long to order its matrix
 
 
 @dataclass(frozen=True)
@@ -152,11 +153,12 @@ class _TileWriter:
 
     def _row_wires(self) -> str:
         tile, netlist = self.tile, Netlist()
-        rows, columns = tile.states.shape
+        (rows, columns), wires = tile.states.shape, []
         for row, column in np.ndindex(rows, columns):
             value = f"{{{tile.offset + 1}*wire}}" if tile.offset and not column else "{wire}"
-            ends = self._input_node(row, column - 1), self._input_node(row, column)
-            netlist.R(ends[1], *ends, value)
+            start, end = self._input_node(row, column - 1), self._input_node(row, column)
+            wires.append(f"R{end} {start} {end} {value}")
+        netlist.raw_spice = "\n".join(wires)
         if tile.loads is not None:
             for row, beyond in enumerate(tile.beyond.T):
                 end = self._input_node(row, columns - 1)
@@ -207,14 +209,15 @@ class _TileWriter:
         before = [node(line, rows.start) for line in lines if wired and rows.start]
         controls = [f"state{row}" for row in rows if self.driven]
         ports = [*(f"in{row}" for row in rows), *before, *lines, *["word"] * (not gates), *controls]
-        part = SubCircuit(name, wrapped(ports))
-        for row in rows:
-            top, word = (node("bit", row), f"in{row}") if gates else (f"in{row}", "word")
-            if self.driven:
-                part.X(f"cell{row}", "cell", top, node("sense", row), word, f"state{row}")
-            else:
-                state = number(self.tile.states[row, column])
-                part.X(f"cell{row}", "cell", top, node("sense", row), word, 0, state=state)
+        part, elements = SubCircuit(name, wrapped(ports)), []
+        for row, state in zip(rows, self.tile.states[rows, column].tolist(), strict=True):
+            tap = f"tap{row // GATES_PER_TAP}"
+            top, word = (node("bit", row), f"in{row}") if gates else (f"in{row}", tap)
+            if not gates and (row == rows.start or not row % GATES_PER_TAP):
+                elements.append(f"V{tap} {tap} word 0")
+            rest = f"state{row} cell" if self.driven else f"0 cell state={number(state)}"
+            elements.append(f"Xcell{row} {top} {node('sense', row)} {word} {rest}")
             for line in lines if wired else ():
-                part.R(f"{line}{row}", node(line, row), node(line, row + 1), "{wire}")
+                elements.append(f"R{line}{row} {node(line, row)} {node(line, row + 1)} {{wire}}")
+        part.raw_spice = "\n".join(elements)  # as text, since a PySpice element costs 30 times as much
         return part

@@ -68,7 +68,7 @@ def _at(table: Floats, row: int, state: np.float32) -> np.float32:
     return table[row, cell] + (place - F(cell)) * (table[row, cell + U(1)] - table[row, cell])
 
 
-def _detect(wired: Any, tables: Tables, rows: Integers) -> float:
+def _detect(wired: Any, tables: Tables, rows: Integers) -> np.float32:
     """The detector's current, or NaN if it was not found."""
     raise NotImplementedError
 
@@ -175,7 +175,7 @@ def _earliest(model: Model) -> tuple[int, np.float32]:
 
 
 @inlined
-def _pulse_device(model: Model, neuron: int, step: int, energy: int, moves: bool) -> None:
+def _pulse_device(model: Model, neuron: int, step: int, energy: int, moves: bool | np.bool_) -> None:
     table, state = model.tables.neuron, F(model.devices[neuron])
     model.totals[NEURON_JOULES] += _at(table, energy, state)
     if moves:

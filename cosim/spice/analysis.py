@@ -67,6 +67,12 @@ def simulate(deck: Deck, timeout: float | None = None) -> Solution:
     return Solution(vectors, scale, reply["seconds"], reply["point_seconds"], measures)
 
 
+def running_integral(wave: np.ndarray, time: np.ndarray) -> np.ndarray:
+    from scipy.integrate import cumulative_trapezoid  # slow to import, and writing a deck does not need it
+
+    return np.asarray(cumulative_trapezoid(wave, time, initial=0))
+
+
 def vector_names(probes: Sequence[str]) -> list[str]:
     """What ngspice calls each probe."""
     patterns = {"v(": "{}", "i(": "{}#branch"}
