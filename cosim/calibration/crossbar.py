@@ -122,13 +122,14 @@ def calibrate(crossbar: Crossbar, conductances: np.ndarray | None = None) -> Cal
     leaking = cell_table(crossbar, span, states, floor, selected=False) if crossbar.drive == "gates" else None
     gates = gate_table(crossbar, states) if crossbar.drive == "gates" else None
     calibration = Calibration(crossbar, span, key, states, floor, selected, leaking, amplifier, gates)
+    junctions = ", or the transistor's junctions conduct" if crossbar.access and crossbar.read < 0 else ""
     for model, error in calibration.errors.items():
         if not error <= crossbar.audit_tolerance:
             missed, allowed = (format_quantity(x, "%", 2) for x in (error, crossbar.audit_tolerance))
             raise crossbar.error(
                 "read",
                 f"the fast model of the {model} misses ngspice by {missed}, and audit_tolerance is {allowed}",
-                "It is too steep or too kinked over this range. Lower 'read', narrow the window of "
-                "conductance, raise 'audit_tolerance', or use the fidelity 'spice'.",
+                f"It is too steep or too kinked over this range{junctions}. Lower 'read', narrow the "
+                "window of conductance, raise 'audit_tolerance', or use the fidelity 'spice'.",
             )
     return calibration

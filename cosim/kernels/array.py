@@ -6,9 +6,9 @@ from cosim.kernels.cells import store_terms
 from cosim.kernels.compiler import address_of, call_at, inlined, kernel
 from cosim.kernels.lanes import ONE, ZERO, Floats, Lanes, gather, load, spread, store, total
 from cosim.kernels.layout import CURRENT, END_VOLTAGE, LOAD, WEIGHTED, Array, Tile, runs
-from cosim.kernels.selection import choose_rows, gather_terms
 from cosim.kernels.sense import LOSS, POWER, sensed
-from cosim.kernels.solver import solve_tile
+from cosim.kernels.single.selection import choose_rows, gather_terms
+from cosim.kernels.single.solver import solve_tile
 
 __all__ = ["ONE", "ZERO", "read", "read_many", "with_reader", "write_conductances", "write_slot"]
 

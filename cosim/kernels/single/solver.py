@@ -7,9 +7,7 @@ network passes at most the whole of an injected current on to any one output.
 
 import numpy as np
 
-from cosim.kernels.column import evaluate_cells, find_voltages, replace_cells
 from cosim.kernels.compiler import inlined
-from cosim.kernels.ladders import join_runs, reduce_runs, walk_back
 from cosim.kernels.lanes import ONE, ZERO, load, peak, smaller, spread, store, total
 from cosim.kernels.layout import (
     CURRENT,
@@ -22,6 +20,8 @@ from cosim.kernels.layout import (
     Workspace,
 )
 from cosim.kernels.sense import VOLTAGE, sensed
+from cosim.kernels.single.column import evaluate_cells, find_voltages, replace_cells
+from cosim.kernels.single.ladders import join_runs, reduce_runs, walk_back
 
 MOST_ITERATIONS = 5000
 PILOT_DROP = 2  # a column's resistance times its conductance at g_max

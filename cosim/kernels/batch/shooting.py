@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cosim.kernels.batch.march import AMPS, VOLTS, WIRE, lay_out_march, marcher
 from cosim.kernels.cells import Linearised
 from cosim.kernels.compiler import call_at, inlined, kernel
 from cosim.kernels.lanes import WIDTH, ZERO, Floats, larger, load, smaller, spread, store, zeros
 from cosim.kernels.layout import Technology
-from cosim.kernels.march import AMPS, VOLTS, WIRE, lay_out_march, marcher
 from cosim.kernels.sense import LOSS, POWER, VOLTAGE, is_ideal, sensed
 
 MODES = 4  # along the rows, and as many along the columns
@@ -65,7 +65,7 @@ def prepare(
     lay_out_march(stored, rows, cell.typical, technology.wire, terms, wires, alone)
     if not alone[:, VOLTS].max() <= most_growth:
         return None
-    direct, responses = 1 / alone[:, VOLTS], wires[:, VOLTS, : 2 * MODES]
+    direct, responses = np.reciprocal(alone[:, VOLTS]), wires[:, VOLTS, : 2 * MODES]
     admittance = alone[:, AMPS] * direct
     # With this coupling, the correction is exact for the misses that a mode causes.
     among_modes = modes.T @ responses + np.diag(~modes.any(axis=0))
@@ -78,7 +78,7 @@ def prepare(
         admittance=admittance,
         sensitivity=cell.steepness * admittance[len(rows) :].max(),
         shapes=shapes,
-        coupling=coupling,
+        coupling=coupling.astype(np.float32),
         amplified=not is_ideal(technology.sense),
         wires=wires,
         ends=zeros(count, len(END)),

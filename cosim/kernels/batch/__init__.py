@@ -5,12 +5,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from cosim.kernels.batch.shooting import prepare, shoot
+from cosim.kernels.batch.transfer import LEAST_RESISTANCE, MOST_WIRES, Matrix, driven_currents
 from cosim.kernels.cells import Linearised
 from cosim.kernels.lanes import Floats
 from cosim.kernels.layout import Array, places
 from cosim.kernels.sense import is_ideal
-from cosim.kernels.shooting import prepare, shoot
-from cosim.kernels.transfer import LEAST_RESISTANCE, MOST_WIRES, Matrix, driven_currents
 
 # Of a voltage along one wire. Rounding errors grow as much, and shooting fails more and more often.
 MOST_GROWTH, MOST_GROWTH_IN_RESISTORS = 100, 10
@@ -31,7 +31,7 @@ def read_batch(
                 shoot(technology, tile, inputs, top, currents[band], left, joules)
             elif exact:
                 conductances, volts = stored[:, rows[:, 0], 0, rows[:, 1]].T, inputs[:, top : top + len(rows)]
-                drawn, sensed = _transfer(conductances.tobytes(), len(rows), float(technology.wire))
+                drawn, sensed = kept_transfer(conductances.tobytes(), len(rows), float(technology.wire))
                 currents[band][:, left : left + len(stored)] += volts @ sensed
                 joules += technology.steady_energy * np.sum(volts @ drawn * volts, axis=1)
             else:
@@ -50,6 +50,6 @@ def _has_exact_solution(array: Array) -> bool:
 
 
 @lru_cache(16)
-def _transfer(conductances: bytes, rows: int, wire: float) -> tuple[Matrix, Matrix]:
+def kept_transfer(conductances: bytes, rows: int, wire: float) -> tuple[Matrix, Matrix]:
     """The next batch and the audit ask for the same tiles."""
     return driven_currents(np.frombuffer(conductances, np.float32).reshape(rows, -1).astype(float), wire)
