@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 from base64 import b64decode
+from dataclasses import replace
 from html import unescape
 from html.parser import HTMLParser
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -115,7 +116,7 @@ def test_a_thousand_points_make_a_small_page(tmp_path):
 
 def test_figures_beyond_the_budget_are_named(review, monkeypatch, tmp_path):
     monkeypatch.setattr("cosim.reports.page.figures.MOST_BYTES", 50_000)
-    text = (cosim.save(review.design, review, tmp_path) / "report.html").read_text()
+    text = (cosim.save(review.design, replace(review), tmp_path) / "report.html").read_text()
     assert len(text) < 110_000 and "only in" in text and "training/selected_cell.svg" in text
 
 
