@@ -1,7 +1,7 @@
 """How a crossbar's cells answer pulses and waits, measured in ngspice over all their states."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -55,10 +55,23 @@ class PulseCalibration:
     retention: float
 
     @cached_property
+    def for_reads(self) -> Crossbar:
+        """With the device whose I-V curves stand for all cells, so it must reach all their conductances.
+
+        A spread parameter goes to an extreme where that lowers the least conductance, or raises the most.
+        """
+        crossbar, device = self.crossbar, self.crossbar.device
+        drawn = [each.runs.variation.parameters(device, "memory") for each in self.variants]
+        for name in drawn[0] if len(drawn) > 1 else ():
+            values = [each[name] for each in drawn]
+            choices = [crossbar, *(_with(crossbar, name, pick(values)) for pick in (min, max))]
+            crossbar = min(choices, key=lambda each: tuple(np.log(_ends(each)).round(6) * (1, -1)))
+        return crossbar
+
+    @cached_property
     def reach(self) -> np.ndarray:
-        """The conductances that reads must cover: the nominal device's, up to twice g_max, in siemens."""
-        nominal = _conductance_table(CellRuns(self.crossbar, Variant(0, 1))).measured[0]
-        return np.array([nominal.min(), min(nominal.max(), MOST_OVERSHOOT * self.crossbar.device.g_max)])
+        """The conductances that reads must cover, up to twice g_max, in siemens."""
+        return np.minimum(_ends(self.for_reads), MOST_OVERSHOOT * self.crossbar.device.g_max)
 
     @property
     def errors(self) -> dict[str, float]:
@@ -101,6 +114,18 @@ def calibrate_pulses(crossbar: Crossbar, memory: Memory, session: Session) -> Pu
             hint = "The device switches too abruptly for a table. Use weaker or shorter pulses."
             raise crossbar.error("set", f"the fast model of the {model} misses ngspice by {missed}", hint)
     return calibration
+
+
+def _with(crossbar: Crossbar, parameter: str, value: float) -> Crossbar:
+    model = crossbar.device.model
+    model = replace(model, parameters=tuple((dict(model.parameters) | {parameter: value}).items()))
+    return replace(crossbar, device=replace(crossbar.device, model=model))
+
+
+def _ends(crossbar: Crossbar) -> np.ndarray:
+    """The least and the most conductance of its device, without spread."""
+    curve = _conductance_table(CellRuns(crossbar, Variant(0, 1))).measured[0]
+    return np.array([curve.min(), curve.max()])
 
 
 def _measure(runs: CellRuns) -> VariantTables:

@@ -53,6 +53,7 @@ def build_hardware(block: Train, memory: Memory, session: Session, resources: Ex
         pulses = calibrate_pulses(crossbar, memory, session)
         in_ngspice = replace(session, progress=silent) if block.fidelity == "spice" else None
         store, reach = PulsedStore(pulses, block.seed, in_ngspice), pulses.reach
+        crossbar = pulses.for_reads
     elif block.fidelity != "abstract" and (device := crossbar.device).programming_error:
         factor = error_factor(device.programming_error)
         span = covering_span(crossbar, device.g_min / device.g_max / factor, factor)

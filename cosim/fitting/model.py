@@ -18,7 +18,7 @@ from cosim.models.loading import VERILOG_A_SUFFIXES
 from cosim.models.veriloga.declarations import declarations
 from cosim.models.veriloga.elaborate import elaborate
 from cosim.models.veriloga.execute import Executor
-from cosim.models.veriloga.parameters import _limit, bind_parameters
+from cosim.models.veriloga.parameters import bind_parameters, range_bound
 from cosim.models.veriloga.parse import parse
 from cosim.models.veriloga.preprocess import preprocess
 
@@ -81,7 +81,7 @@ class Model:
         ranges = [each.children for each in module.parameters[name].constraints if each.children[0] == "from"]
         for end, tree in enumerate(ranges[0][2:4] if len(ranges) == 1 and len(ranges[0]) == 5 else ()):
             moves = any(tree.scan_values(lambda word: word in others))
-            if not (moves or math.isnan(limit := _limit(self._executor, tree))):
+            if not (moves or math.isnan(limit := range_bound(self._executor, tree))):
                 bounds[end] = limit
         low, high = bounds
         step = (high - low) / 10 if high - low <= LINEAR_SPAN * abs(start) else 0.0

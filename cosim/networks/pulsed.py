@@ -121,7 +121,7 @@ class PulsedStore:
         if (under := low < reach[0] * (1 - 1e-4)) or high > reach[1] * (1 + 1e-4):
             went = format_quantity(low if under else high, "S")
             known = " to ".join(format_quantity(end, "S") for end in reach)
-            hint = "Reads take the nominal device, up to twice g_max. Use weaker pulses, or less spread."
+            hint = "Reads are known up to twice g_max. Use weaker pulses, or less spread."
             raise device.error("g_max", f"a cell went to {went}, but reads are known from {known}", hint)
 
     def _pass_in_ngspice(self, cells: PulsedCells) -> None:

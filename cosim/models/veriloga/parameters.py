@@ -71,7 +71,7 @@ def bind_parameters(executor: Executor, overrides: Mapping[str, float], states: 
                 raise InputError(message) if name in executor.given else error(parameter.name, message)
 
 
-def _limit(executor: Executor, tree: Any) -> float:
+def range_bound(executor: Executor, tree: Any) -> float:
     """A bound of a range. It is NaN, which bounds nothing, where it depends on a state."""
     if tree.data == "name" and tree.children[0] == "inf":
         return math.inf
@@ -85,9 +85,9 @@ def _allowed(executor: Executor, parameter: Parameter, value: float) -> bool:
     verdicts: dict[Any, list[bool]] = {"from": [], "exclude": []}
     for kind, *parts in (constraint.children for constraint in parameter.constraints):
         if len(parts) == 1:
-            verdicts[kind].append(value == _limit(executor, parts[0]))
+            verdicts[kind].append(value == range_bound(executor, parts[0]))
             continue
-        low, high = _limit(executor, parts[1]), _limit(executor, parts[3])
+        low, high = range_bound(executor, parts[1]), range_bound(executor, parts[3])
         outside = (
             value < low or value > high or (value, parts[0]) == (low, "(") or (value, parts[4]) == (high, ")")
         )
@@ -97,6 +97,6 @@ def _allowed(executor: Executor, parameter: Parameter, value: float) -> bool:
 
 def _described(executor: Executor, parameter: Parameter) -> str:
     def shown(part: Any) -> str:
-        return f"{_limit(executor, part):g}" if isinstance(part, Tree) else str(part)
+        return f"{range_bound(executor, part):g}" if isinstance(part, Tree) else str(part)
 
     return " ".join(f"{c.children[0]} {''.join(map(shown, c.children[1:]))}" for c in parameter.constraints)
