@@ -78,3 +78,18 @@ def test_a_fault_in_shooting_alone_fails_the_audit(design_with, monkeypatch):
     conductances, inputs = np.full((8, 4), 1e-5), np.ones((VECTORS, 8))
     assert cosim.read_result(design_with(), "array", conductances, inputs[:4]).passed
     assert not cosim.read_result(design_with(), "array", conductances, inputs).passed
+
+
+def test_a_kinked_device_on_an_amplifier_agrees_with_ngspice(design_with, read_error, tmp_path):
+    current = "v(a,b)>0 ? 1e-4*(x+1e-3)*sinh(3*v(a,b)) : 2e-5*(x+1e-3)*sinh(5*v(a,b))"
+    (model := tmp_path / "cell.sub").write_text(f".subckt cell a b x=1\nB1 a b I={{{current}}}\n.ends\n")
+    device = {"oxram__model": model, "oxram__state": "x", "oxram__state_range": [0, 1]}
+    design = design_with("amplifier tia {\n}", array__sense="tia", array__wire=200, **device)
+    random = np.random.default_rng(2)
+    conductances, inputs = random.uniform(1e-6, 2e-5, (20, 5)), sparse_and_dense(random, 20)
+    array = FastArray(calibration := cosim.calibrate(design)["array"], (20, 5))
+    array.write(conductances / 2e-5)
+    assert calibration.selected.forward_groups
+    assert shot(array, inputs).all()
+    exact = cosim.read(design, "array", conductances, inputs[:20], fidelity="spice")
+    assert read_error(array.read(inputs)[:20] * calibration.amperes, exact, calibration.floor) < 1e-3
