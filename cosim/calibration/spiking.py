@@ -15,7 +15,7 @@ from cosim.circuits.spiking import NO_CELLS, SpikingCircuit
 from cosim.circuits.variation import NOMINAL
 from cosim.design import Crossbar, format_quantity
 from cosim.design.spiking import Spiking
-from cosim.kernels.neurons import CONDUCTANCE, FALL, RISE, THRESHOLD, Tables
+from cosim.kernels.neurons import CONDUCTANCE, FALL, PULSE_ENERGY, RISE, SET, THRESHOLD, Tables
 from cosim.session import Session
 from cosim.spice import simulate
 
@@ -68,6 +68,19 @@ class SpikingCalibration:
         steps = dict(zip(("set pulse", "reset pulse"), self.synapse.errors, strict=False))
         neuron = {"crystallising pulse": RISE, "partial reset": FALL, "threshold": THRESHOLD}
         return steps | {name: self.neuron.errors[row] for name, row in neuron.items()}
+
+    def require_stiff_wires(self, rows: int) -> None:
+        """The tables of pulses are for a cell alone. The audit finds smaller drops than this refuses."""
+        crossbar = self.reads.crossbar
+        pulse = crossbar.pulses["set"]
+        amperes = self.synapse.measured[PULSE_ENERGY + SET].mean() / (pulse.amplitude * pulse.width)
+        drop = amperes * rows / 10 * rows * crossbar.wire
+        if drop > pulse.amplitude / 10:
+            lost = format_quantity(drop, "V", 2)
+            problem = f"with a tenth of {rows} rows spiking, the wires would take about {lost} of a set pulse"
+            raise crossbar.error(
+                "wire", problem, "The fast model leaves that out. Lower 'wire', or use 'spice'."
+            )
 
 
 def calibrate_spiking(block: Spiking, rows: int, session: Session) -> SpikingCalibration:

@@ -78,6 +78,8 @@ def run_spiking(block: Train, session: Session) -> SpikingResult:
         shown = task.steps, len(task.test.images), 0 if task.intruders is None else 2 * len(task.intruders)
         _require_small(block, task.pixels, max(shown))
     chip = Chip.of(block.network, task.pixels, block.fidelity == "abstract", session)
+    if chip.calibration and block.fidelity == "calibrated":
+        chip.calibration.require_stiff_wires(task.pixels)
     loop = SpikingLoop(block, scorer := Scorer(block, task, chip, session))
     loop.run()
     curve, score = [(step, each.accuracy) for step, each in loop.scores.items()], loop.scores[task.steps]

@@ -82,10 +82,11 @@ class SpikingLoop:
                 self._note(step, spikes, log)
                 self.standing_joules += self.chip.standing_joules(fast.model.devices, len(spikes.flags))
                 step += count
-            if step in scored or step in audited or self.task.few:
+            small = self.task.few or block.fidelity == "spice"
+            if small or step in scored or step in audited:
                 self.state = network.state
             synapses = self.state.synapses[: WATCHED_NEURONS * self.task.few].copy()
-            devices = self.state.devices if self.task.few else fast.model.devices.copy()
+            devices = self.state.devices if small else fast.model.devices.copy()
             self.snapshots[step] = State(synapses, devices, np.zeros(0))
             if step in audited:
                 self._keep_for_audit(step)

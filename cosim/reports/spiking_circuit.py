@@ -75,6 +75,7 @@ def whole_run_plot(name: str, comparison: Comparison, slot: float) -> Figure:
     errors.set(title="Fire times")
     label_axis(errors.yaxis, "Error, of the time to the fire", "%")
     for plot in (synapses, errors):
+        plot.locator_params("x", nbins=6)
         label_axis(plot.xaxis, "Time", "s")
     return figure
 

@@ -64,7 +64,7 @@ def input_plot(result: "SpikingResult") -> Figure:
     for kind, name in enumerate(("pattern", "noise")):
         here, currents = slots % 2 == kind, result.detected[..., kind] * scale
         spikes.plot(slots[here] * chip.block.slot, rows[here], "|", markersize=size, rasterized=True)
-        images = np.repeat(np.arange(len(currents)), currents.shape[1])
+        images = np.arange(currents.size) / currents.shape[1]
         detector.plot(images, currents.ravel(), ".", markersize=2.5, label=name, rasterized=True)
     detector.axhline(chip.tables.reference * scale, color="C3", linestyle="--", label="I_REF")
     detector.legend(fontsize="small", loc="upper right", markerscale=3)
