@@ -7,40 +7,23 @@ import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option, Typer
+import click
 
 import cosim
 from cosim.api.arrays import require_passed
 from cosim.api.runs import carry_out, planned
-from cosim.cli.options import (
-    CONDUCTANCES,
-    INPUTS,
-    DesignFile,
-    Fidelity,
-    Jobs,
-    Json,
-    Results,
-    Scheduler,
-    Seed,
-    Settings,
-)
+from cosim.cli import options
 from cosim.cli.progress import shown_progress
 from cosim.errors import CosimError
 from cosim.files import check_writable
 from cosim.locations import studies
 from cosim.session import Session, silent
 
-app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+INTERRUPTED = 130
 
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("cosim", version("cosim"))
-        raise Exit
+Texts = tuple[str, ...]
 
 
 def _print_json(document: Any) -> None:
@@ -52,36 +35,34 @@ def _results_folder(design: Path, out: Path | None) -> Path:
     return out
 
 
-@app.callback()
-def overview(
-    version: Annotated[
-        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """A co-simulator for memristive neural hardware, calibrated and audited in ngspice.
-
-    Exit status: 0 all passed, 1 a check or an audit failed, 2 bad input, 3 the simulator failed.
-    """
-
-
-@app.command()
+@click.command()
+@options.design_file
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@options.settings
+@options.fidelity
+@options.seed
+@options.results
+@options.jobs
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers run the points of sweeps."
+)
+@options.file("--junit", help="Also write the checks as JUnit XML.")
+@options.as_json
 def run(
-    file: DesignFile,
-    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Experiments.")] = None,
-    settings: Settings = None,
-    fidelity: Fidelity = None,
-    seed: Seed = None,
-    out: Results = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    junit: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the checks as JUnit XML.", readable=False)
-    ] = None,
-    as_json: Json = False,
+    file: Path,
+    names: Texts,
+    settings: Texts,
+    fidelity: str | None,
+    seed: int | None,
+    out: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    junit: Path | None,
+    as_json: bool,
 ) -> None:
     """Run the named experiments, or all of them, and write their report."""
     try:
-        review = planned(cosim.load(file, settings or ()), names or (), fidelity, seed)
+        review = planned(cosim.load(file, settings), names, fidelity, seed)
         session = Session.of(jobs, silent, _results_folder(file, out), scheduler)
     except CosimError as error:
         if junit:
@@ -96,20 +77,23 @@ def run(
     except KeyboardInterrupt as stop:
         print(str(stop) or "Interrupted.", file=sys.stderr)
         conclude(as_json, review)
-        raise Exit(130) from None
+        sys.exit(INTERRUPTED)
     conclude(as_json, review)
     if as_json and review.has_news:
         _print_json(review.document())
-    raise Exit(review.exit_status)
+    sys.exit(review.exit_status)
 
 
-@app.command()
-def check(file: DesignFile, settings: Settings = None, as_json: Json = False) -> None:
+@click.command()
+@options.design_file
+@options.settings
+@options.as_json
+def check(file: Path, settings: Texts, as_json: bool) -> None:
     """Validate a design without simulating."""
     # Collecting garbage among the imports, as they load and at the exit, would be a third of the time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    cosim.check(design := cosim.load(file, settings or ()))
+    cosim.check(design := cosim.load(file, settings))
     experiments = [experiment.name for experiment in design.experiments]
     if as_json:
         blocks = {name: block.keyword for name, block in design.blocks.items()}
@@ -118,21 +102,27 @@ def check(file: DesignFile, settings: Settings = None, as_json: Json = False) ->
         print(f"{file} is valid. Experiments: {', '.join(experiments) or 'none'}.")
 
 
-@app.command()
+@click.command()
+@options.design_file
+@click.argument("name")
+@options.out(help="The deck's folder. Default: NAME.")
+@options.conductances()
+@options.inputs()
+@options.settings
+@options.seed
+@options.as_json
 def netlist(
-    file: DesignFile,
-    name: Annotated[str, Argument(help="A crossbar, a network, a training run or a bench.")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The deck's folder. Default: NAME.", readable=False)
-    ] = None,
-    conductances: Annotated[Path | None, CONDUCTANCES] = None,
-    inputs: Annotated[Path | None, INPUTS] = None,
-    settings: Settings = None,
-    seed: Seed = None,
-    as_json: Json = False,
+    file: Path,
+    name: str,
+    out: Path | None,
+    conductances: Path | None,
+    inputs: Path | None,
+    settings: Texts,
+    seed: int | None,
+    as_json: bool,
 ) -> None:
-    """Write a block's deck, for plain ngspice."""
-    design = cosim.load(file, settings or ())
+    """Write the deck of a crossbar, a network, a training run or a bench, for plain ngspice."""
+    design = cosim.load(file, settings)
     deck = cosim.netlist(design, name, out or Path(name), conductances=conductances, inputs=inputs, seed=seed)
     if as_json:
         _print_json({"deck": str(deck)})
@@ -140,22 +130,23 @@ def netlist(
         print(f"Wrote {deck}. In its folder, run: ngspice -b {deck.name}")
 
 
-@app.command()
+@click.command()
+@options.design_file
+@click.argument("names", nargs=-1, metavar="[CROSSBAR]...")
+@options.settings
+@options.results
+@options.jobs
+@options.as_json
 def calibrate(
-    file: DesignFile,
-    names: Annotated[list[str] | None, Argument(metavar="[CROSSBAR]...", help="Default: all.")] = None,
-    settings: Settings = None,
-    out: Results = None,
-    jobs: Jobs = None,
-    as_json: Json = False,
+    file: Path, names: Texts, settings: Texts, out: Path | None, jobs: int | None, as_json: bool
 ) -> None:
     """Calibrate, and show each fast model against ngspice."""
-    design, out = cosim.load(file, settings or ()), _results_folder(file, out)
+    design, out = cosim.load(file, settings), _results_folder(file, out)
     from cosim.reports.saving import contents_of
     from cosim.reports.terminal import show
 
     with shown_progress() as progress:
-        calibrations = cosim.calibrate(design, names or (), jobs=jobs, progress=progress)
+        calibrations = cosim.calibrate(design, names, jobs=jobs, progress=progress)
     documents = {}
     for name, calibration in calibrations.items():
         folder, contents = cosim.save(design, calibration, out), contents_of(calibration)
@@ -167,30 +158,38 @@ def calibrate(
         _print_json({"calibrations": documents})
 
 
-@app.command()
+@click.command()
+@options.design_file
+@click.argument("crossbar")
+@options.conductances(required=True)
+@options.inputs(required=True)
+@options.settings
+@options.fidelity
+@options.seed
+@options.out(help="Also save the currents and the audit here.")
+@options.jobs
+@options.as_json
 def read(
-    file: DesignFile,
-    crossbar: Annotated[str, Argument(help="The crossbar's name.")],
-    conductances: Annotated[Path, CONDUCTANCES],
-    inputs: Annotated[Path, INPUTS],
-    settings: Settings = None,
-    fidelity: Fidelity = None,
-    seed: Seed = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Also save the currents and the audit here.", readable=False)
-    ] = None,
-    jobs: Jobs = None,
-    as_json: Json = False,
+    file: Path,
+    crossbar: str,
+    conductances: Path,
+    inputs: Path,
+    settings: Texts,
+    fidelity: str | None,
+    seed: int | None,
+    out: Path | None,
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
     """Print the column currents, in amperes, for your own conductances and inputs."""
-    design = cosim.load(file, settings or ())
+    design = cosim.load(file, settings)
     if out:
         check_writable(out)
     from cosim.reports.read import currents_csv, read_document, read_summary
 
     with shown_progress() as progress:
-        options: dict[str, Any] = {"fidelity": fidelity or "calibrated", "seed": seed or 0, "jobs": jobs}
-        result = cosim.read_result(design, crossbar, conductances, inputs, progress=progress, **options)
+        given: dict[str, Any] = {"fidelity": fidelity or "calibrated", "seed": seed or 0, "jobs": jobs}
+        result = cosim.read_result(design, crossbar, conductances, inputs, progress=progress, **given)
     if as_json:
         _print_json({"currents": result.currents.tolist(), **read_document(result)})
     else:
@@ -201,10 +200,10 @@ def read(
     require_passed(result)
 
 
-@app.command()
-def example(
-    name: Annotated[str | None, Argument(help="The study to copy.")] = None, as_json: Json = False
-) -> None:
+@click.command()
+@click.argument("name", required=False)
+@options.as_json
+def example(name: str | None, as_json: bool) -> None:
     """List the shipped studies, or copy one into this folder."""
     if name:
         path = cosim.example(name)
@@ -221,8 +220,9 @@ def example(
     )
 
 
-@app.command()
-def doctor(as_json: Json = False) -> None:
+@click.command()
+@options.as_json
+def doctor(as_json: bool) -> None:
     """Say what is installed, what is missing, and how to fix it."""
     from cosim.doctor import diagnose
 
@@ -237,4 +237,4 @@ def doctor(as_json: Json = False) -> None:
             if finding.fix:
                 print(f"{'':9}Fix: {finding.fix}")
         print("cosim is ready." if ready else "cosim cannot run until that is fixed.")
-    raise Exit(0 if ready else 3)
+    sys.exit(0 if ready else 3)

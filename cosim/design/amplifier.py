@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cosim.design.block import Block, key
@@ -114,9 +113,9 @@ class Amplifier(Block):
     def nulling_resistance(self) -> float:
         return self.nulling or DRIVER_VOLTS / (self.copies * self.bias)
 
-    @cached_property
+    @property
     def own_opamp(self) -> "Subcircuit | None":
-        """The user's op-amp, as `.subckt own_opamp`."""
+        """The user's op-amp, as `.subckt own_opamp`, from its file as that now stands."""
         if not self.model:
             return None
         from cosim.models.spice.subcircuit import load_subcircuit

@@ -58,8 +58,7 @@ def _require_effect(variants: Variants) -> None:
             raise InputError(message, target.name.at)
     if any(target.endswith(".fidelity") for target in variants.targets):
         return
-    members = variants.block.of
-    if all(getattr(member, "fidelity", None) == "abstract" for member in members):
+    if all(getattr(member, "fidelity", None) == "abstract" for member in variants.block.of):
         for name, target in variants.targets.items():
             block, *keys = (part.text for part in target.name.parts)
             if _is_circuit_key(variants.design.blocks.get(block), keys):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import cosim
-from cosim.cli import app
+from cosim.cli import main
 
 MANUAL = (Path(__file__).parents[2] / "docs/fitting.md").read_text(encoding="utf-8")
 VOLTS = np.linspace(0, 0.6, 31)
@@ -31,7 +31,7 @@ def test_the_manual(saved, random, own_model, tmp_path, monkeypatch):
     saved("t,G", times, 1e-5 * times**-0.05, name="bake.csv")
     saved("", range(50), *random.normal([[50], [500]], 4, (2, 50)), name="cells.csv")
     for line in "".join(examples("sh")).splitlines():
-        done = CliRunner().invoke(app, shlex.split(line)[1:])
+        done = CliRunner().invoke(main, shlex.split(line)[1:])
         assert done.exit_code == 0, (line, done.output, done.exception)
         assert "held-out points" in done.output
     for code in examples("python"):

@@ -1,14 +1,18 @@
 """The tables of pulses and waits, against closed forms and ngspice."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.linalg import expm
 
 import cosim
 from cosim.calibration.grids import drift, grid_points
+from cosim.calibration.pulse_runs import CellRuns
 from cosim.calibration.write_audit import audit_writes
 from cosim.circuits.deck import Deck
 from cosim.circuits.parts import process_file
+from cosim.circuits.variation import Variant
 from cosim.kernels.noise import new_stream
 from cosim.kernels.pulses import ENERGY, FIRST, pass_sample, request_pulses, scatter_steps, sense_states
 from cosim.locations import shipped
@@ -135,3 +139,10 @@ def test_an_abrupt_reset_does_not_count_in_the_controllers_step(pulsed):
     )
     response = tables(design).response
     assert 7 < (1 - response.g_min) / response.step < 20  # a bench sets this cell in some 16 pulses
+
+
+def test_reads_cover_a_spread_of_the_off_state(pulsed):
+    nominal, crossbar = tables(pulsed()), pulsed(cell__spread="lognormal(g_off = 20 %)").blocks["array"]
+    variants = [replace(nominal.variants[0], runs=CellRuns(crossbar, Variant(at, 2))) for at in range(2)]
+    spread = replace(nominal, crossbar=crossbar, variants=variants)
+    assert spread.reach == pytest.approx(nominal.reach * (np.exp(-0.2), 1), rel=1e-3)

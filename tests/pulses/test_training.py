@@ -61,14 +61,6 @@ def test_noisy_steps_are_seeded_and_still_audited(pulsed):
     assert np.array_equal(first.weights, again.weights) and not np.array_equal(first.weights, other.weights)
 
 
-def test_reads_cover_a_spread_of_the_off_state(pulsed, monkeypatch):
-    monkeypatch.setattr("cosim.calibration.pulses.VARIANTS", 2)
-    design = pulsed(cell__spread="lognormal(g_off = 20 %)", training__limit=30)
-    result = cosim.run(design)
-    assert result.passed
-    assert result.conductances[0].min() < 0.9 * design.blocks["cell"].compile().parameters["g_off"]
-
-
 def test_a_crossbars_pulses_apply_unless_a_typed_memory_is_named(pulsed):
     assert cosim.run(pulsed(training__memory=None, training__limit=20)).measures["pulses"] > 0
     assert "pulses" not in cosim.run(pulsed(training__memory="ideal", training__limit=20)).measures

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -25,6 +25,25 @@ if TYPE_CHECKING:  # Designs without a stimulus never import the SPICE reader.
     from cosim.models.spice.wiring import Terminals
 
 RAILS = ("vdd", "vss")
+
+
+@lru_cache(maxsize=64)
+def _read(file: Path, version: object) -> tuple["Fragment", Mapping[str, Measure]]:
+    from cosim.design.benches.stimulus_units import measure_units
+    from cosim.models.spice.fragment import read_fragment
+
+    fragment = read_fragment(file)
+    units = measure_units(fragment.measures, _scale_unit(fragment))
+    return fragment, {
+        line.name: Measure(Number(units[line.name]), f"Line {line.statement.line} of {file.name}.")
+        for line in fragment.measures
+    }
+
+
+def _scale_unit(fragment: "Fragment") -> str:
+    """That of the time, the frequency or the swept source."""
+    keyword, *words = fragment.analysis.text().split()
+    return {".tran": "s", ".ac": "Hz"}.get(keyword) or ("A" if "".join(words)[:1] == "i" else "V")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,31 +68,23 @@ class OwnStimulus(BenchTest):
         Reference(Process, implied=True), "For a bare device: the temperature, and `supply`.", Process()
     )
 
-    @cached_property
+    @property
     def fragment(self) -> "Fragment":
-        from cosim.models.spice.fragment import read_fragment
-
         with self._located():
-            return read_fragment(self.file)
+            return self._as_it_stands()[0]
 
     @property
     def scale_unit(self) -> str:
-        """That of the time, the frequency or the swept source."""
-        keyword, *words = self.fragment.analysis.text().split()
-        return {".tran": "s", ".ac": "Hz"}.get(keyword) or ("A" if "".join(words)[:1] == "i" else "V")
-
-    @cached_property
-    def _measures(self) -> Mapping[str, Measure]:
-        from cosim.design.benches.stimulus_units import measure_units
-
-        units = measure_units(self.fragment.measures, self.scale_unit)
-        return {
-            line.name: Measure(Number(units[line.name]), f"Line {line.statement.line} of {self.file.name}.")
-            for line in self.fragment.measures
-        }
+        return _scale_unit(self.fragment)
 
     def measures(self) -> Mapping[str, Measure]:
-        return self._measures
+        with self._located():
+            return self._as_it_stands()[1]
+
+    def _as_it_stands(self) -> tuple["Fragment", Mapping[str, Measure]]:
+        from cosim.models.spice.statements import stamp
+
+        return _read(self.file, stamp(self.file))
 
     def process_of(self, subject: Block) -> Process:
         return subject.process if isinstance(subject, Crossbar | Amplifier | Neuron) else self.process

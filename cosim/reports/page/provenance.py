@@ -1,6 +1,5 @@
 """What is needed to reproduce a run."""
 
-import hashlib
 import os
 import platform
 from collections.abc import Iterable
@@ -8,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cosim.design import Block, built_in_models
-from cosim.design.links import links
+from cosim.errors import InputError
+from cosim.experiments.jobs.blocks import copied
+from cosim.experiments.jobs.inputs import Inputs, digest_of
 from cosim.language import write_design
 from cosim.language.variants import spelled_settings
 from cosim.reports.rerun import run_command
@@ -33,18 +34,24 @@ def provenance_of(review: Review, blocks: Iterable[Block]) -> Provenance:
     settings = (
         [f"{name}={text}" for name, text in spelled_settings(design).items()] if design.has_file else []
     )
-    paths = dict.fromkeys(leaf for block in blocks for _, leaf in links(block) if isinstance(leaf, Path))
+    inputs, digests = Inputs(), dict[str, str]()
+
+    def note(path: Path, owner: object) -> None:
+        name = f"{path.name} (built in)" if path in built_in else relative(path)
+        try:
+            own, *included = inputs.bundle(path, owner).digests.values()
+        except InputError as error:
+            digests[name] = f"not read: {error.message}"
+            return
+        digests[name] = own
+        if included and path not in built_in:
+            digests[f"what {name} includes"] = digest_of(included)
+
+    for block in blocks:
+        copied(block, note)
     return Provenance(
         str(run_command(design, review.names, settings)),
         write_design(design, relative),
-        {f"{path.name} (built in)" if path in built_in else relative(path): _digest(path) for path in paths},
+        digests,
         f"{platform.system()} {platform.machine()}",
     )
-
-
-def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        return f"not read: {error.strerror}"
