@@ -20,10 +20,12 @@ from cosim.networks.spiking import State
 from cosim.networks.spiking_audit import replay
 from cosim.networks.spiking_chip import Chip
 from cosim.networks.spiking_comparison import COMPARISON_CHECKS, Comparison, comparison_measures, twins
+from cosim.networks.spiking_spice import Lumping, circuit_of
 from cosim.session import Session, silent
 
 # At the fidelity `spice`, a pair of slots with a fire takes a second or more, and all points are kept.
 MOST_SPICE_SYNAPSES, MOST_SPICE_SLOTS, MOST_SPICE_SYNAPSE_SLOTS = 2000, 20_000, 200_000
+MOST_EXPORTED_SYNAPSES = 400_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,13 +115,18 @@ def run_spiking(block: Train, session: Session) -> SpikingResult:
 
 
 def first_image_deck(block: Train) -> Deck:
-    """A recording of the controller in ngspice, since what it does depends on the fires."""
+    """A recording of the controller in ngspice, since it follows the fires. A large network's lines rest."""
     task = task_of(block)
-    _require_small(block, task.pixels, 1)
+    synapses = block.network.neurons * task.pixels
+    if synapses > MOST_EXPORTED_SYNAPSES:
+        raise block.network.error("neurons", f"a deck takes up to {MOST_EXPORTED_SYNAPSES:,} synapses")
     chip = Chip.of(block.network, task.pixels, False, Session())
+    state = chip.first_state(block.seed)
+    if chip.calibration and synapses > MOST_SPICE_SYNAPSES:
+        return circuit_of(chip.calibration, state, Lumping.none(state)).deck(block.name, 0)
     first = task.training.images[next(task.order(block.seed))[:1]]
     spikes = SpikeSource(block.network, block.seed, 0).draw(first)
-    with twins(chip, chip.first_state(block.seed), len(spikes.flags)) as both:
+    with twins(chip, state, len(spikes.flags)) as both:
         both.run(spikes, learning=True)
         return both.finish("the first image").deck
 
