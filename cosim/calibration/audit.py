@@ -1,5 +1,6 @@
 """The audit: ngspice solves the transistor-level circuit for reads that the fast model has answered."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from cosim.calibration.sense import ENERGY_TOLERANCE
 from cosim.circuits.array import Tile, array_deck, cut
 from cosim.circuits.metering import Metering
 from cosim.design import Check, Crossbar
+from cosim.errors import CosimWarning
 from cosim.kernels.layout import last_cell_currents
 from cosim.session import Session
 from cosim.spice import simulate
@@ -187,6 +189,7 @@ def _replay(calibration: Calibration, part: _Part) -> Iterator[AuditedRead]:
     solution = simulate(metering.added_to(array_deck("audit", crossbar, [tile])))
     values = probe_values(solution)
     measured, steady = metering.currents(values), metering.power(values) * crossbar.read_time
+    _warn_of_saturation(calibration, measured)
     energy_floor = calibration.floor * abs(crossbar.read) * crossbar.read_time
     for index, modelled in enumerate(part.modelled * calibration.amperes):
         seconds = solution.point_seconds[index] if index else np.nan
@@ -201,6 +204,14 @@ def _replay(calibration: Calibration, part: _Part) -> Iterator[AuditedRead]:
         yield AuditedRead(
             *place, modelled, measured[index], calibration.floor, seconds, *energies, energy_floor
         )
+
+
+def _warn_of_saturation(calibration: Calibration, measured: np.ndarray) -> None:
+    """The fast model follows a saturated amplifier, so the audit passes and would not show it."""
+    crossbar, table = calibration.crossbar, calibration.amplifier
+    if table and crossbar.sense and np.abs(measured).max() >= table.knee(crossbar.read):
+        message = f"{crossbar.sense.title} saturates in audited reads of {crossbar.title}, which clips them."
+        warnings.warn(f"{message} Lower 'feedback', or use smaller tiles.", CosimWarning, stacklevel=1)
 
 
 def _cell_currents(calibration: Calibration, part: _Part) -> np.ndarray:

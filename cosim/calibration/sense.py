@@ -15,6 +15,7 @@ ENERGY_TOLERANCE = 0.02
 SWEPT_POINTS = 16_001  # every other one is held out
 TARGET_SHARE = 0.02  # of the audit's tolerance
 LARGEST_OFFSET = 0.5  # of the read voltage
+SATURATED = 0.1  # of the read voltage, at the sense node
 # Cells whose input is 0 pass the sense node's error too, so that error is judged against a faint input.
 FAINT_INPUT = 0.05
 
@@ -36,6 +37,13 @@ class AmplifierTable:
     def offset(self) -> float:
         """The sense node's voltage when no current flows."""
         return float(np.interp(0, self.corners[0], self.corners[1]))
+
+    def knee(self, read: float) -> float:
+        """The output, as a current, near which the amplifier loses hold of the sense node.
+
+        It is taken a little low, because the output sags as the amplifier is driven further.
+        """
+        return 0.95 * abs(float(np.interp(self.offset + SATURATED * read, self.corners[1], self.corners[2])))
 
     def for_kernels(self, crossbar: Crossbar) -> SenseTable:
         amperes = crossbar.read * crossbar.device.g_max

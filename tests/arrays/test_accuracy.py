@@ -87,6 +87,15 @@ def test_an_amplifier_saturates_alike(design_with, against_spice, drive, read):
     assert np.abs(currents[1]).max() * 2e4 < 0.6
 
 
+@pytest.mark.parametrize("read", [0.2, -0.2])
+def test_only_a_saturated_amplifier_gets_a_warning(design_with, read, recwarn):
+    design = design_with(AMPLIFIER, array__sense="tia", tia__feedback=2e4, array__read=read)
+    cosim.read(design, "array", np.full((8, 2), 20e-6), np.ones(8))  # 0.64 V of the 0.9 V rail
+    assert "saturates" not in str([warning.message for warning in recwarn])
+    with pytest.warns(UserWarning, match="amplifier 'tia' saturates"):
+        cosim.read(design, "array", np.full((16, 2), 20e-6), np.ones(16))
+
+
 def test_an_amplifiers_gain_and_offset_follow_the_closed_form(design_with, tmp_path):
     opamp = ".subckt amp plus minus out vdd vss\nB1 out 0 V={20*(v(plus)-v(minus)+0.005)}\n.ends\n"
     (model := tmp_path / "amp.sub").write_text(opamp)
