@@ -88,7 +88,7 @@ class Recording:
         """What the pulsed lines deliver in each write pulse, with both its edges."""
         lines = self.cell.pulsed_lines
         power = -sum(self.solution[f"v({line})"] * self.solution[f"i(v{line})"] for line in lines)
-        energy = running_integral(power, self.time)
+        energy = running_integral(np.asarray(power), self.time)
         edges = np.array([(-phase.edge, phase.edge) for phase in self.phases if phase.write])
         return np.diff(np.interp(self.spans(lambda phase: phase.write) + edges, self.time, energy)).ravel()
 

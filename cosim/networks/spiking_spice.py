@@ -104,7 +104,7 @@ class SpiceNetwork:
             controller.open_slot(self._word_lines(rows), held, rising > 0) / self.calibration.reads.amperes
         )
         fire = controller.read(
-            enabled=not held and detected > self.calibration.tables.reference, rising=rising
+            enabled=not held and detected > float(self.calibration.tables.reference), rising=rising
         )
         winner, seconds = fire or (early[0] if early else NOBODY, 0)
         return winner, seconds / self.crossbar.read_time, detected
