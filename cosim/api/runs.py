@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -81,6 +81,8 @@ def carry_out(
     ended: Callable[[Outcome], None] | None = None,
 ) -> Review:
     """Each experiment runs inside `watch`, which gives its progress. What ends before Ctrl-C is reported."""
+    from cosim.experiments.jobs.blocks import copied
+    from cosim.experiments.jobs.inputs import Inputs
     from cosim.reports.junit import write_junit
 
     def record() -> None:
@@ -90,10 +92,15 @@ def carry_out(
     if session.out is not None:
         check_writable(session.out)
     record()  # so that a run which is killed leaves no earlier run's verdicts
+    experiments, inputs = [each.experiment for each in review.outcomes], Inputs()
+    for experiment in experiments:
+        with suppress(InputError):  # The experiment says what is wrong with a file.
+            copied(experiment, inputs.bundle)
     try:
-        for at, experiment in enumerate([each.experiment for each in review.outcomes]):
+        for at, experiment in enumerate(experiments):
             with watch() if watch else nullcontext(session.progress) as progress:
-                review.outcomes[at] = _attempt(review.design, experiment, replace(session, progress=progress))
+                watched = replace(session, progress=progress)
+                review.outcomes[at] = _attempt(review.design, experiment, watched, inputs.verify)
             record()
             if ended:
                 ended(review.outcomes[at])
@@ -103,14 +110,18 @@ def carry_out(
     return review
 
 
-def _attempt(design: Design, experiment: Experiment, session: Session) -> Outcome:
+def _attempt(
+    design: Design, experiment: Experiment, session: Session, verify_files: Callable[[], None]
+) -> Outcome:
     from cosim.experiments.run import run_experiment
     from cosim.reports.review import Outcome
 
     started, outcome = perf_counter(), Outcome(experiment)
     try:
+        verify_files()
         with _noting_warnings() as noted:
             result = replace(run_experiment(design, experiment, session), design=design)
+        verify_files()
         outcome = Outcome(experiment, result, seconds=perf_counter() - started, warnings=list(noted))
         if session.out is not None:
             _save_folder(design, outcome, session.out)

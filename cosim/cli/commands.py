@@ -72,6 +72,11 @@ def run(
         raise
     from cosim.cli.running import announce, conclude
 
+    if scheduler:
+        import logging
+
+        logging.disable()  # Dask logs tracebacks for a lost scheduler, which gets an error of its own.
+
     try:
         carry_out(review, session, junit, shown_progress, partial(announce, as_json))
     except KeyboardInterrupt as stop:

@@ -7,6 +7,7 @@ from reprlib import repr as brief
 
 from cosim.design import BLOCKS, Block, Design, format_quantity, kinds
 from cosim.design.block import Record
+from cosim.design.sweep import MAX_VALUES
 from cosim.design.tolerance import Ends
 from cosim.errors import InputError, Location
 from cosim.language.elaborate import Source, source_of
@@ -98,6 +99,8 @@ def _vary(targets: object, values: object) -> Vary:
 
 def _values(target: str, values: object) -> Node:
     """Not spelled, since these numbers take their unit from another block's key."""
+    if isinstance(values, range) and values[MAX_VALUES:]:
+        raise InputError(f"'{target}' is given more than the limit of {MAX_VALUES:,} values")
     return read_settings({target: list(values) if isinstance(values, range) else values})[0].value
 
 

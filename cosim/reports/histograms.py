@@ -46,7 +46,7 @@ def _edges(values: np.ndarray, trials: int, limits: list[float]) -> np.ndarray:
         width = edges[1] - edges[0]
         first = inside[0] - width * np.ceil((inside[0] - edges[0]) / width)
         edges = first + width * np.arange(len(edges) + 1)
-        edges[0] = min(edges[0], values.min())  # against rounding
+        edges[0] = min(edges[1], values.min())  # so that no bar starts below the values
         edges[-1] = max(edges[-1], values.max())
     return edges
 

@@ -45,3 +45,11 @@ def test_the_page_shows_an_edited_include(design, tmp_path):
     before = hashes()
     (tmp_path / "leak.inc").write_text(".param leak=1e-9")
     assert len(hashes() - before) == 1
+
+
+def test_a_run_never_mixes_two_versions(design, tmp_path):
+    def edit(*_):
+        (tmp_path / "leak.inc").write_text(".param leak=1e-9")
+
+    with pytest.raises(cosim.InputError, match=r"leak\.inc changed during the run"):
+        cosim.run(design, progress=edit)

@@ -135,11 +135,14 @@ class ClusterPool:
 def _connect(scheduler: Any) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError(
             "A scheduler needs Dask, which is cosim's extra 'cluster'.", hint="Run: pip install distributed"
         ) from None
     try:
+        if isinstance(scheduler, str):  # A client that a malformed address stops half-way hangs at the exit.
+            get_address_host_port(scheduler)
         return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False, name="cosim")
     except (OSError, ValueError, TypeError) as error:
         raise InputError(

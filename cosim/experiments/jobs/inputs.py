@@ -64,6 +64,11 @@ class Inputs:
                 self._bundles[key] = self.named.setdefault(bundle.name, bundle)
             return self._bundles[key]
 
+    def verify(self) -> None:
+        """Refuses if any file has changed since it was read."""
+        for bundle in self.named.values():
+            bundle.verify()
+
 
 def _with_includes(path: Path, owner: object, corner: str | None) -> list[Path]:
     if path.suffix.lower() == ".onnx":
