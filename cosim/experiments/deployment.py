@@ -41,17 +41,40 @@ class Score:
         return float(self.energies.sum()) + self.converter_energy
 
 
+def _mapped(block: Infer, task: Task) -> list[MappedLayer]:
+    return [
+        MappedLayer(block, product, task.seen[depth], depth, task.model.trained_in_place)
+        for depth, product in enumerate(task.model.layers)
+    ]
+
+
+def _span(block: Infer, mapped: Sequence[MappedLayer]) -> np.ndarray:
+    """Each cell drifts one way, so the first and the last time bound all."""
+    states = (layer.cells.aged(layer.programmed, time) for layer in mapped for time in (0, block.age))
+    ends = np.array([(each.min(), each.max()) for each in states], float)
+    return covering_span(block.crossbar, ends.min(), ends.max())
+
+
+def first_reads(block: Infer, task: Task) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Each layer's siemens at `age`, and the heaviest read of what software gives it for the first sample."""
+    mapped, siemens, drives = _mapped(block, task), [], []
+    span = _span(block, mapped)
+    for each, vectors in zip(mapped, task.vectors(task.images[:1]), strict=True):
+        layer = DeployedLayer(each, lambda shape: IdealArray(), span)
+        layer.age_to(block.age)
+        siemens.append(layer.readout.conductances.astype(float) * block.crossbar.device.g_max)
+        drives.append(max(layer.drives(vectors), key=np.sum)[np.newaxis].astype(float))
+    return siemens, drives
+
+
 class Deployment:
     def __init__(self, block: Infer, task: Task, session: Session) -> None:
         self.block, self.task, self.session = block, task, session
         self.calibration: Calibration | None = None
         self.moments: list[Moment] = []
         self.seconds = 0.0
-        mapped = [
-            MappedLayer(block, product, task.seen[depth], depth, task.model.trained_in_place)
-            for depth, product in enumerate(task.model.layers)
-        ]
-        span = None if block.fidelity == "abstract" else self._span(mapped)
+        mapped = _mapped(block, task)
+        span = None if block.fidelity == "abstract" else _span(block, mapped)
         make_array = self._array_maker(span)
         self.layers = [DeployedLayer(layer, make_array, span) for layer in mapped]
 
@@ -84,14 +107,6 @@ class Deployment:
             return crossbar
         reads = min(10_000, -(-crossbar.audit_reads * crossbar.audit_cells // NARROW_STRIP_CELLS))
         return replace(crossbar, audit_cells=NARROW_STRIP_CELLS, audit_reads=reads)
-
-    def _span(self, mapped: Sequence[MappedLayer]) -> np.ndarray:
-        """Each cell drifts one way, so the first and the last time bound all."""
-        states = (
-            layer.cells.aged(layer.programmed, time) for layer in mapped for time in (0, self.block.age)
-        )
-        ends = np.array([(each.min(), each.max()) for each in states], float)
-        return covering_span(self.block.crossbar, ends.min(), ends.max())
 
     def _array_maker(self, span: np.ndarray | None) -> ArrayMaker:
         crossbar, session = self.block.crossbar, self.session

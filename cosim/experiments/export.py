@@ -11,10 +11,11 @@ from cosim.calibration.crossbar import needed_range
 from cosim.calibration.states import state_map
 from cosim.circuits.array import Tile, array_deck, cut
 from cosim.circuits.deck import Deck, deck_files
-from cosim.design import Bench, Block, Crossbar, Design, Perceptron, Spiking, Train
+from cosim.design import Bench, Block, Crossbar, Design, Infer, Perceptron, Spiking, Train
 from cosim.errors import InputError
 from cosim.experiments.images import images_of
 from cosim.experiments.operands import checked_conductances, checked_inputs
+from cosim.session import Session
 
 
 def block_decks(design: Design, block: Block, conductances: Any = None, inputs: Any = None) -> Sequence[Deck]:
@@ -31,7 +32,9 @@ def block_decks(design: Design, block: Block, conductances: Any = None, inputs: 
         return [_spiking_deck(design, block)]
     if isinstance(block, Crossbar | Perceptron | Train):
         return [_network_deck(design, block)]
-    hint = "Name a crossbar, a network, a training run or a bench. For one point of a sweep, add its --set."
+    if isinstance(block, Infer):
+        return [_inference_deck(block)]
+    hint = "Name a crossbar, a network, a run or a bench. For one point of a sweep, add its --set."
     raise block.error("", "it has no deck of its own", hint)
 
 
@@ -49,6 +52,14 @@ def _spiking_deck(design: Design, block: Block) -> Deck:
     if not training:
         raise block.error("", "no train block uses it, so it has no size")
     return replace(first_image_deck(training), name=block.name)
+
+
+def _inference_deck(block: Infer) -> Deck:
+    from cosim.experiments.deployment import first_reads
+    from cosim.experiments.infer import task_of
+
+    task, _ = task_of(block, Session(audit=False))
+    return _matrix_deck(block.name, block.crossbar, *first_reads(block, task))
 
 
 def _network_deck(design: Design, block: Crossbar | Perceptron | Train) -> Deck:

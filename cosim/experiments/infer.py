@@ -59,11 +59,7 @@ class InferResult(Result):
 
 
 def run_infer(block: Infer, session: Session) -> InferResult:
-    model, training = _network(block, session)
-    try:
-        task = Task(block, model)
-    except InputError as error:
-        raise error if error.location else block.error("weights", error.message, error.hint) from None
+    task, training = task_of(block, session)
     deployment = Deployment(block, task, session)
     scores = deployment.run()
     measures, audit, budget = _measures(deployment, scores), deployment.audit(), []
@@ -83,7 +79,7 @@ def run_infer(block: Infer, session: Session) -> InferResult:
         experiment=block,
         measures=measures | (audit.measures if audit else {}),
         audit=audit,
-        network=model.name,
+        network=task.model.name,
         scores=scores,
         ideal_predictions=task.ideal,
         labels=task.labels,
@@ -95,6 +91,15 @@ def run_infer(block: Infer, session: Session) -> InferResult:
         calibration=deployment.calibration,
         training=training,
     )
+
+
+def task_of(block: Infer, session: Session) -> tuple[Task, Result | None]:
+    """With the training run that gave the weights, if one did."""
+    model, training = _network(block, session)
+    try:
+        return Task(block, model), training
+    except InputError as error:
+        raise error if error.location else block.error("weights", error.message, error.hint) from None
 
 
 def _network(block: Infer, session: Session) -> tuple[Model, Result | None]:

@@ -44,11 +44,11 @@ class Task:
             message = f"{self.model.name} tells {outputs} classes apart, but the data has {len(names)}"
             hint = "'classes' lists the label of each output."
             raise self.block.error("weights", f"{message} ({label_range(self.data)})", hint)
-        return (
-            output.argmax(axis=1)
-            if output.shape[1] > 1
-            else (output[:, 0] > self.model.threshold).astype(int)
-        )
+        return output.argmax(axis=1) if output.shape[1] > 1 else (output[:, 0] > self._threshold).astype(int)
+
+    @cached_property
+    def _threshold(self) -> float:
+        return self.model.threshold(self.inputs(self.images[:1])[0])
 
     def vectors(self, images: np.ndarray, multiply: Multiply | None = None) -> list[np.ndarray]:
         """What each layer is given."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cosim.errors import InputError, suggestion
-from cosim.fitting.headers import UNIT_OF, role_of
+from cosim.fitting.headers import QUANTITIES, UNIT_OF, role_of, unit_in
 from cosim.fitting.options import Options, flag
 from cosim.matrices import read_table
 from cosim.matrices.sources import refusing, require_size
@@ -26,7 +26,8 @@ class Columns:
         with refusing(path):
             require_size(path, LARGEST_FILE)
         self.table = table = read_table(path, options.sheet)
-        self.options, self._notes = options, notes
+        self.kind, self.options, self._notes = kind, options, notes
+        self._described: set[int] = set()
         if len(table.rows) * table.width > MOST_VALUES:
             raise self.error(f"it has more than the limit of {MOST_VALUES:,} values.")
         self.units = {}
@@ -36,9 +37,9 @@ class Columns:
             self.units[unit[1]] = word
         self.has_header = any(table.names)
         roles = [role_of(name, kind) if self.has_header else None for name in table.names]
+        replaced = {*options.columns, *(QUANTITIES if options.columns.keys() & QUANTITIES else ())}
+        roles = ["other" if role in replaced else role for role in roles]
         for role, named in options.columns.items():
-            rivals = ("conductance", "resistance", "current")
-            roles = ["other" if r == role or (r in rivals and role in rivals) else r for r in roles]
             for column in self._named(role, named):
                 roles[column] = role
         self.roles = roles
@@ -47,8 +48,17 @@ class Columns:
     def error(self, problem: str, hint: str | None = None) -> InputError:
         return InputError(f"{self.table.path}: {problem}", hint=hint)
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, about: Sequence[int] = ()) -> None:
+        """`about` are the columns whose use this tells of."""
+        self._described.update(about)
         self._notes.append(f"{Path(self.table.path).name}: {text}")
+
+    def note_unused(self) -> None:
+        """Once the fit has taken what it needs."""
+        if unused := [
+            at for at, numeric in enumerate(self._numeric) if numeric and at not in self._described
+        ]:
+            self.note(f"not used: {self.title(unused, most=12).rstrip(',')}.")
 
     def having(self, role: str | None) -> list[int]:
         found = [column for column, each in enumerate(self.roles) if each == role]
@@ -59,23 +69,26 @@ class Columns:
             raise self.error(f"{self.title(found)} may each be the {role}.", f"Name one with {flag(role)}.")
         return found[0] if found else None
 
-    def title(self, columns: Sequence[int]) -> str:
+    def title(self, columns: Sequence[int], most: int = 3) -> str:
         names = [
             f"{self.table.number_of(at)}" + (f" '{name[:40]}'" if (name := self.table.names[at]) else "")
             for at in columns
         ]
-        if len(names) > 3:
+        if len(names) > most:
             return f"{len(names)} columns, from {names[0]} to {names[-1]},"
         return f"column{'s' * (len(names) > 1)} {', '.join(names)}"
 
     def unit_of(self, column: int, role: str) -> str:
         """The header's unit, or else the option's, or else the SI unit."""
-        base, stated = UNIT_OF[role], split_unit(self.table.names[column])[1]
+        base, header = UNIT_OF[role], self.table.names[column]
+        stated = unit_in(header, base)
         if (unit := parse_unit(stated, base)) or base in self.units:
             return stated if unit else self.units[base]
         hint = f"Give the unit with --unit, such as --unit {base}."
         if stated:
             raise self.error(f"{self.title([column])} has the unknown unit '{stated}'.", hint)
+        if role == "time" and header and role_of(header, self.kind) != role:
+            raise self.error(f"the unit of time in {self.title([column])} is not known.", hint)
         for remark in self.table.remarks:
             for word in stated_units(remark):
                 if (unit := parse_unit(word)) and unit[1] == base and unit[0] != 1:
@@ -110,12 +123,14 @@ class Columns:
         for column in columns if role in UNIT_OF else ():
             units.add(self.table.quantities(column, ragged=True)[1][0] or self.unit_of(column, role))
         unit = f", in {' and '.join(sorted(units))}".replace("\ufffd", "u") if units else ""
-        self.note(f"{self.title(columns)} taken as the {role}{unit}.")
+        self.note(f"{self.title(columns)} taken as the {role}{unit}.", columns)
 
     def groups(self, *roles: str) -> np.ndarray:
         """A number for each row, equal where the columns with these roles are and no header lies between."""
         keys: list[Sequence[object]] = [self.table.blocks.tolist()]
         for role in roles:
+            if found := [column for column in self.having(role) if column not in self._described]:
+                self.note(f"{self.title(found)} taken as the {role}.", found)
             for column in self.having(role):
                 keys.append(labels := self.table.labels(column))
                 if "" in labels:
@@ -146,9 +161,6 @@ class Columns:
                 self.roles[column] = "cell"
             elif 10 * kinds <= len(labels) and counter != "time":
                 self.roles[column] = "cycle"
-        for role in ("cell", "cycle"):
-            if found := self.having(role):
-                self.describe(found, role)
 
     @property
     def _measured(self) -> int:

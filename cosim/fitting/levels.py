@@ -32,11 +32,8 @@ def read_levels(files: Sequence[Columns]) -> Levels:
         columns.find_labels()
         rows = np.arange(len(columns.table.rows))
         cells = columns.groups("cell") if columns.having("cell") else rows
-        levels, cycles, targets = (
-            columns.groups("level", "target"),
-            columns.groups("cycle"),
-            _targets(columns),
-        )
+        targets = _targets(columns)
+        levels, cycles = columns.groups("level", "target"), columns.groups("cycle")
         first = _first_reads(columns, numbered(cells, levels, cycles))
         for column, values in read_conductances(columns, ragged=True).items():
             own = rows[: len(values)][first[: len(values)]]
@@ -71,14 +68,14 @@ def _refuse_mixed_levels(values: np.ndarray, levels: np.ndarray) -> None:
 
 def _targets(columns: Columns) -> np.ndarray:
     """In siemens, or NaN."""
-    if found := columns.having("level"):
-        columns.describe(found, "level")
     if (column := columns.single("target")) is None:
         return np.full(len(columns.table.rows), np.nan)
     role = "resistance" if columns.states_unit(column, "ohm") else "conductance"
     targets = columns.values(column, role)
     columns.require(column, targets > 0, "which no target can be")
-    columns.note(f"{columns.title([column])} taken as the target, in {columns.unit_of(column, role)}.")
+    columns.note(
+        f"{columns.title([column])} taken as the target, in {columns.unit_of(column, role)}.", [column]
+    )
     return 1 / targets if role == "resistance" else targets
 
 
@@ -88,5 +85,5 @@ def _first_reads(columns: Columns, writes: np.ndarray) -> np.ndarray:
         return np.ones(len(writes), bool)
     times, earliest = columns.values(column, "time"), np.full(writes.max() + 1, np.inf)
     np.minimum.at(earliest, writes, times)
-    columns.note(f"only each cell's first read by {columns.title([column])} is used.")
+    columns.note(f"only each cell's first read by {columns.title([column])} is used.", [column])
     return times == earliest[writes]

@@ -24,8 +24,9 @@ OPTIONS_OF = {
     "iv": f"{_COMMON} {_MODEL} max_misfit voltage current held_at series up_to".split(),
     "pulses": f"{_COMMON} {_MODEL} {_READINGS} {_PULSES} max_misfit window table".split(),
     "retention": f"{_COMMON} {_READINGS} max_misfit time".split(),
-    "spread": f"{_COMMON} {_READINGS} time level target".split(),
+    "spread": f"{_COMMON} {_READINGS} max_misfit time level target".split(),
 }
+SPREAD_MISFIT = 0.3  # A block keeps the variance of a spread whatever its shape, so more passes.
 ROLES = (
     "voltage",
     "current",
@@ -92,6 +93,8 @@ def read_options(kind: str, given: Mapping[str, Any]) -> Options:
     if kind not in OPTIONS_OF:
         raise InputError(f"There is no kind of fit named '{kind}'.", hint=suggestion(str(kind), OPTIONS_OF))
     values: dict[str, Any] = {"name": kind, "columns": {}}
+    if kind == "spread":
+        values["max_misfit"] = SPREAD_MISFIT
     for name, value in given.items():
         if value is None or value is False:
             continue

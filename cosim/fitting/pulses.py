@@ -14,7 +14,7 @@ from cosim.fitting.model import Model, built_in
 from cosim.fitting.options import Options
 from cosim.fitting.ramps import Ramp, read_amplitudes, read_ramps
 from cosim.fitting.result import Estimate, Fit
-from cosim.fitting.statistics import held_out
+from cosim.fitting.statistics import held_out, rms
 from cosim.fitting.steps import INTERVALS, cycle_spread, step_table, table_ends
 from cosim.fitting.writes import Measured, Writes
 from cosim.language.spelling import write_value
@@ -69,17 +69,26 @@ def _chosen(data: Measured, pulses: dict[int, Pulse], options: Options, notes: l
         return table
     free = ("g_off", "g_on", "t_write", "nonlinearity", *["asymmetry"] * (len(data.ways) > 1))
     formula = _formula(data, pulses, options, free)
-    worst = max(TABLE_GAIN * table.points.error, CLOSE_ENOUGH) if table else np.inf
-    if ends := _unseen_ends(data, formula) if formula.points.error <= worst else {}:
+    rival = _scatter(table, INTERVALS * len(data.ways)) if table else np.inf
+    worst = max(TABLE_GAIN * rival, CLOSE_ENOUGH)
+    if ends := _unseen_ends(data, formula) if _scatter(formula, len(free)) <= worst else {}:
         formula = _formula(data, pulses, options, tuple(name for name in free if name not in ends), ends)
         unknown = {name: Estimate.unknown(end, "S") for name, end in ends.items()}
         formula = replace(formula, estimates=unknown | formula.estimates)
-    if table and not formula.points.error <= worst:
-        notes.append(f"gated_rram misses held-out points by {format_quantity(formula.points.error, '%', 3)}.")
+        worst = max(rival, CLOSE_ENOUGH)  # With assumed ends, the formula must do as well as the table.
+    if table and not (scatter := _scatter(formula, len(free))) <= worst:
+        notes.append(f"gated_rram misses the reads by {format_quantity(scatter, '%', 3)}.")
         return table
     if ends:
         notes.append(f"The ramps do not show {' or '.join(ends)}, so the model ends just beyond them.")
     return formula
+
+
+def _scatter(writes: Writes, parameters: int) -> float:
+    """The error to expect on new points, by generalised cross-validation. No seed changes it."""
+    points = writes.points
+    spare = 1 - (parameters + len(writes.data.ramps)) / len(points.measured)
+    return rms(points.fitted - points.measured) / points.size / spare if spare > 0 else np.inf
 
 
 def _unseen_ends(data: Measured, formula: Writes) -> dict[str, float]:

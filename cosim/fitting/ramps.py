@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from cosim.fitting.columns import Columns
+from cosim.fitting.headers import QUANTITIES
 from cosim.fitting.readings import read_conductances, read_voltage_column
 from cosim.fitting.statistics import DEVIATION_PER_MEDIAN, turns_of
 
@@ -15,6 +16,8 @@ SHORTEST_RAMP = 4
 TURN = 0.5  # of a column's range: going back by this much starts a new ramp
 NOISE_BAND = 4  # deviations
 NEARBY = 15  # reads
+FIRST_COUNT = 100  # at most. Whole ohms start higher.
+RISING = 0.7  # of the rows of a count, which may start again
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,8 @@ class Ramp:
 
 def read_ramps(columns: Columns) -> list[Ramp]:
     columns.find_labels(counter="pulse")
-    readings, counts = (
-        read_conductances(columns, ragged=True),
-        np.arange(len(columns.table.rows), dtype=float),
-    )
-    if (column := columns.single("pulse")) is not None:
-        columns.describe([column], "count of pulses")
-        counts = columns.table.numbers(column)
+    counts = _counts(columns)
+    readings = read_conductances(columns, ragged=True)
     groups, ramps = columns.groups("cell", "cycle"), list[Ramp]()
     for conductances in readings.values():
         order = np.argsort(groups[: len(conductances)], kind="stable")
@@ -57,12 +55,31 @@ def read_amplitudes(columns: Columns) -> list[float]:
     amplitudes = []
     for column in (column for column in columns.having("voltage") if column != read):
         volts = columns.values(column, "voltage")
+        columns.note(
+            f"{columns.title([column])} taken as the amplitude, unless an option gives it.", [column]
+        )
         for same in (volts > 0, volts < 0):
             if same.any():
                 amplitudes.append(usual := float(np.median(volts[same])))
                 like = ~same | np.isclose(volts, usual, rtol=0.05)
                 columns.require(column, like, f"but a ramp needs like pulses, and most are {usual:g} V")
     return amplitudes
+
+
+def _counts(columns: Columns) -> np.ndarray:
+    """The pulses before each row."""
+    if (column := columns.single("pulse")) is not None:
+        columns.describe([column], "count of pulses")
+        return columns.table.numbers(column)
+    unknown = columns.having(None)
+    for column in unknown if len(unknown) > 1 or any(map(columns.having, QUANTITIES)) else ():
+        values, units = columns.table.quantities(column, ragged=True)
+        rises = (np.diff(values) > 0).sum() > RISING * len(values)
+        if rises and values[0] <= FIRST_COUNT and not (any(units) or (values % 1).any()):
+            hint = "Name it with --pulse if it does. If it holds readings, name them all, as by --resistance."
+            raise columns.error(f"{columns.title([column])} may count the pulses.", hint)
+    columns.note("each row is taken as one pulse (--pulse).")
+    return np.arange(len(columns.table.rows), dtype=float)
 
 
 def _split(counts: np.ndarray, conductances: np.ndarray) -> Iterator[Ramp]:

@@ -5,23 +5,52 @@ import numpy as np
 from cosim.circuits.probing import CONDUCTANCE_VOLTAGE
 from cosim.design import format_quantity
 from cosim.fitting.columns import LARGEST, Columns
-from cosim.fitting.headers import ROLE_OF, UNIT_OF, words_of
+from cosim.fitting.headers import QUANTITIES, ROLE_OF, UNIT_OF, words_of
 from cosim.matrices.units import parse_unit
 
-QUANTITIES = ("conductance", "resistance", "current")
+MEANS, EXTREMES = {"mean", "avg", "average", "median"}, {"min", "max", "minimum", "maximum", "sum", "total"}
+WRITES = {
+    "amplitude",
+    "pulse",
+    "vpulse",
+    "write",
+    "set",
+    "vset",
+    "reset",
+    "vreset",
+}  # words for their voltages
+ROUNDING = 0.02
 MOST_BARE_SIEMENS, LEAST_BARE_OHMS = 0.05, 500  # medians that need no unit
 HIGHEST_READ = 0.5  # V: a column of higher voltages holds the amplitudes of pulses
 
 
 def read_conductances(columns: Columns, ragged: bool) -> dict[int, np.ndarray]:
     """The siemens in each column of readings."""
-    role = next((role for role in QUANTITIES if columns.having(role)), None)
-    if not (found := columns.having(role)):
+    roles: list[str | None] = [role for role in QUANTITIES if role in columns.options.columns]
+    named = bool(roles)
+    roles = roles or [next((role for role in QUANTITIES if columns.having(role)), None)]
+    found = {role: columns.having(role) if named else _without_summaries(columns, role) for role in roles}
+    if not (every := [column for own in found.values() for column in own]):
         raise columns.error("no column holds readings.", "Name them with --conductance or --resistance.")
-    ragged = ragged and len(found) > 1
+    ragged = ragged and len(every) > 1
     if window := columns.options.window:
-        return _mapped(columns, found, ragged, window)
-    role = role or _bare_quantity(columns, found)
+        return _mapped(columns, every, ragged, window)
+    conductances: dict[int, np.ndarray] = {}
+    for role, own in found.items():
+        conductances |= _siemens(columns, own, role or _bare_quantity(columns, own), ragged)
+    if roles == ["conductance"]:
+        _refuse_other_cells(columns, conductances)
+    return conductances
+
+
+def _without_summaries(columns: Columns, role: str | None) -> list[int]:
+    """A mean counts only where no cell stands beside it."""
+    words = {column: set(words_of(columns.table.names[column]).split()) for column in columns.having(role)}
+    cells = [column for column in words if not words[column] & (MEANS | EXTREMES)]
+    return cells or [column for column in words if words[column] & MEANS] or list(words)
+
+
+def _siemens(columns: Columns, found: list[int], role: str, ragged: bool) -> dict[int, np.ndarray]:
     volts = _read_voltage(columns) if role == "current" else np.ones(len(columns.table.rows))
     conductances = {}
     for column in found:
@@ -39,12 +68,25 @@ def read_conductances(columns: Columns, ragged: bool) -> dict[int, np.ndarray]:
     return conductances
 
 
+def _refuse_other_cells(columns: Columns, conductances: dict[int, np.ndarray]) -> None:
+    """Resistances beside conductances may be left out only if they say the same."""
+    for column in _without_summaries(columns, "resistance"):
+        ohms = columns.table.quantities(column, ragged=True)[0]
+        products = (ohms * each for each in conductances.values() if len(each) == len(ohms))
+        if not any(np.ptp(each) <= ROUNDING * each.max() for each in products):
+            raise columns.error(
+                f"{columns.title([column])} may hold readings too, beside those of conductance.",
+                "Name all the readings with --conductance and --resistance.",
+            )
+
+
 def read_voltage_column(columns: Columns) -> int | None:
     for column in columns.having("voltage"):
         if "voltage" in columns.options.columns or "read" in words_of(columns.table.names[column]):
             return column
         volts = columns.values(column, "voltage")
-        if np.abs(volts).max() <= HIGHEST_READ and volts.min() * volts.max() > 0:
+        unwritten = columns.kind == "retention" and len(columns.having("voltage")) == 1
+        if (unwritten or np.abs(volts).max() <= HIGHEST_READ) and volts.min() * volts.max() > 0:
             return column
     return None
 
@@ -62,6 +104,12 @@ def _read_voltage(columns: Columns) -> np.ndarray:
                 column, (found := columns.values(column, "voltage")) != 0, "at which nothing is read"
             )
             return found
+        for column in columns.having("voltage"):
+            if WRITES.isdisjoint(words_of(columns.table.names[column]).split()):
+                raise columns.error(
+                    f"{columns.title([column])} may be the voltage of the reads or of the writes.",
+                    "Name it with --voltage if the currents were read at it, or else give --read.",
+                )
         volts = CONDUCTANCE_VOLTAGE
         columns.note(f"the currents are taken to be read at {format_quantity(volts, 'V')} (--read).")
     return np.full(len(columns.table.rows), volts)
@@ -94,7 +142,9 @@ def _mapped(
     numbers = {column: columns.table.quantities(column, ragged)[0] for column in found}
     every = np.concatenate(list(numbers.values()))
     ends = " to ".join(format_quantity(end, "S") for end in window)
-    columns.note(f"{columns.title(found)} mapped from {every.min():.4g} to {every.max():.4g} onto {ends}.")
+    columns.note(
+        f"{columns.title(found)} mapped from {every.min():.4g} to {every.max():.4g} onto {ends}.", found
+    )
     return {
         column: np.interp(values, (every.min(), every.max()), window) for column, values in numbers.items()
     }

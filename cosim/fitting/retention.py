@@ -17,7 +17,7 @@ from cosim.design.drift import PowerLaw
 from cosim.errors import InputError
 from cosim.fitting.block import checked_block, rounded
 from cosim.fitting.columns import Columns
-from cosim.fitting.histories import read_histories
+from cosim.fitting.histories import glitches, read_histories
 from cosim.fitting.model import measured_window
 from cosim.fitting.options import Options
 from cosim.fitting.result import Estimate, Fit, Points
@@ -82,6 +82,9 @@ def fit_retention(files: Sequence[Columns], options: Options, notes: list[str]) 
     cells, times, measured = read_histories(files)
     if not (np.diff(times)[np.diff(cells) == 0] > 0).any():
         raise InputError("No cell was read at two different times.", hint="Check --time and --cell.")
+    if (spoilt := glitches(cells, measured)).any():
+        notes.append(f"Single reads that lie far from their neighbours were left out: {spoilt.sum():,}.")
+        cells, times, measured = cells[~spoilt], times[~spoilt], measured[~spoilt]
     reads = Reads(cells, times, np.log(measured), np.ones(cells.max() + 1))
     everyone = np.arange(len(reads.weights))
     firsts = Lines(reads, times[times > 0].min() / 2).predict(everyone, np.zeros(len(everyone)))

@@ -20,7 +20,10 @@ FITTERS = {"iv": fit_iv, "pulses": fit_pulses, "retention": fit_retention, "spre
 
 def run_fit(kind: str, paths: Sequence[Path], options: Options) -> Fit:
     notes: list[str] = []
+    files = [Columns(path, kind, options, notes) for path in paths]
     with np.errstate(all="ignore"):  # A search passes through values at which a model overflows.
-        fit = FITTERS[kind]([Columns(path, kind, options, notes) for path in paths], options, notes)
+        fit = FITTERS[kind](files, options, notes)
+    for columns in files:
+        columns.note_unused()
     fit = replace(fit, name=options.name, files=tuple(paths), assumptions=tuple(dict.fromkeys(notes)))
     return replace(fit, block=fit.block and preface(fit) + fit.block)

@@ -6,6 +6,7 @@ column's current.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import median
@@ -24,6 +25,8 @@ from cosim.fitting.statistics import DEVIATION_PER_MEDIAN, held_out, numbered, r
 FEWEST_WRITES = 10
 OUTLYING = 5  # deviations
 FEWEST_AT_LEVEL = 20  # for a level to have a deviation of its own
+BROKEN = 2.0  # a factor beyond an end of the window
+LEAST_OFFSET = 0.25  # deviations. Less adds under 3 % to one.
 SMALL_SHARE, SMALL_STUCK = 1e-3, 0.05
 
 
@@ -33,12 +36,13 @@ def fit_spread(files: Sequence[Columns], options: Options, notes: list[str]) -> 
         raise InputError(f"A spread needs at least {FEWEST_WRITES} programmed cells, and there are {count}.")
     if not data.aims.any():
         raise InputError("Most of the cells have a conductance of 0.")
+    data = _without_offset(data, notes)
     levels = numbered(data.aims)
     if not data.targeted and 2 * (levels.max() + 1) > count:
         raise InputError("Most levels have a single cell.", hint="If they are conductances, use --target.")
     notes.append(f"Cells: {data.cells.max() + 1:,}. Writes: {count:,}. Levels: {levels.max() + 1:,}.")
     low, high = measured_window(data.aims, notes, margin=0)
-    (stuck_low, at_low), (stuck_high, at_high) = (_stuck(data, levels, way) for way in (-1, 1))
+    (stuck_low, at_low), (stuck_high, at_high) = (_stuck(data, levels, way, notes) for way in (-1, 1))
     sound = ~(at_low | at_high)
     noise = _read_noise(data, sound, notes)
     error = _programming_error(data, sound, noise.value)
@@ -53,26 +57,54 @@ def fit_spread(files: Sequence[Columns], options: Options, notes: list[str]) -> 
     keys = {"model": "resistor", "g_min": low, "g_max": high}
     keys |= {name: each.value for name, each in estimates.items()}
     estimates |= {"g_min": Estimate(low, "S", determined=low in data.aims), "g_max": Estimate(high, "S")}
-    fit = Fit(kind="spread", estimates=estimates, points=points, error=points.error, keys=keys)
+    fit = Fit(
+        kind="spread", estimates=estimates, points=points, error=points.error, misfit=points.misfit, keys=keys
+    )
+    if points.misfit > options.max_misfit:
+        return checked_block(fit, options, "One normal spread does not describe these cells. See the plot.")
     return checked_block(fit, options, "Give the other end of the window too." * (not levels.any()))
 
 
-def _stuck(data: Levels, levels: np.ndarray, way: int) -> tuple[Estimate, np.ndarray]:
+def _without_offset(data: Levels, notes: list[str]) -> Levels:
+    """A share by which all cells miss their targets is no random error."""
+    if not data.targeted:
+        return data
+    gain = float(np.median(ratios := data.conductances / data.aims))
+    scatter = DEVIATION_PER_MEDIAN * np.median(np.abs(ratios - gain))
+    least = scatter * max(LEAST_OFFSET, OUTLYING / math.sqrt(data.writes.max() + 1))
+    if not gain or abs(gain - 1) <= least:
+        return data
+    side = "above" if gain > 1 else "below"
+    notes.append(
+        f"Cells lie {format_quantity(abs(gain - 1), '%', 3)} {side} their targets. "
+        "That moves g_min and g_max, and is no part of programming_error."
+    )
+    return replace(data, aims=gain * data.aims)
+
+
+def _stuck(data: Levels, levels: np.ndarray, way: int, notes: list[str]) -> tuple[Estimate, np.ndarray]:
     """The share of cells that lay at one end whenever they were written far from it, and their reads."""
     end = data.aims.max() if way > 0 else data.aims.min() * (levels.max() > 0)
     misses, counts = np.abs(data.conductances - data.aims), np.bincount(levels)
     own = np.asarray(median(misses, levels, np.arange(len(counts))))[levels]
     shared = np.median(misses / np.maximum(data.aims, 1e-30)) * data.aims
-    telling = np.abs(end - data.aims) > OUTLYING * DEVIATION_PER_MEDIAN * np.where(
-        counts[levels] < FEWEST_AT_LEVEL, shared, own
-    )
+    far = OUTLYING * DEVIATION_PER_MEDIAN * np.where(counts[levels] < FEWEST_AT_LEVEL, shared, own)
+    telling = np.abs(end - data.aims) > far
+    # A short or an open shows even where the cell was written to that end.
+    outside = (way * (data.conductances - end * BROKEN**way) > 0) & (misses > 2 * far)
+    broken = np.bincount(data.cells, outside) == np.bincount(data.cells)
+    if broken.any():
+        fault, key = ("shorted", "g_max") if way > 0 else ("open", "g_min")
+        notes.append(
+            f"Cells that seem {fault}: {broken.sum():,}. They count as stuck, which is at {key} in a design."
+        )
     # An end that is only a few deviations away tells nothing. A cell is there once it is 3/4 of the way.
     there = telling & (way * (data.conductances - end) > -np.abs(end - data.aims) / 4)
     tries, failures = (np.bincount(data.cells, each) for each in (telling, there))
+    stuck = (tries > 0) & (failures == tries) | broken
     if not (tested := np.count_nonzero(tries)):
-        return Estimate.unknown(0.0, "%"), telling
-    stuck = (tries > 0) & (failures == tries)
-    share = stuck.sum() / tested
+        return Estimate.unknown(broken.mean(), "%"), stuck[data.cells]
+    share = min(broken.mean() + (stuck & ~broken).sum() / tested, 1)
     doubt = math.sqrt(max(share * (1 - share), 1 / tested) / tested)
     return Estimate.judged(share, "%", doubt, SMALL_STUCK), stuck[data.cells]
 

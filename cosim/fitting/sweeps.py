@@ -6,12 +6,17 @@ import numpy as np
 
 from cosim.design import format_quantity
 from cosim.fitting.columns import Columns
-from cosim.fitting.headers import words_of
+from cosim.fitting.headers import QUANTITIES, words_of
 from cosim.fitting.statistics import turns_of
 
 LEAST_BARE_VOLTS = 0.05  # Without a header, a column that stays below this is a current.
 TURN = 0.1  # of the range of voltages: going back by this much starts a new sweep
 UNORDERED = 0.15  # of that range: points that typically lie further apart are in no order
+FLAT, PLATEAU = (
+    0.003,
+    0.015,
+)  # A limit holds the current within one share while the voltage moves by the other.
+FEWEST_LIMITED = 3
 
 Sweep = tuple[np.ndarray, np.ndarray]  # volts and amperes
 
@@ -20,24 +25,36 @@ def read_sweeps(columns: Columns) -> list[Sweep]:
     pairs = _pairs(columns)
     groups, sweeps = columns.groups("cell", "cycle"), list[Sweep]()
     for voltage, current in pairs:
-        amperes = columns.values(current, "current", ragged=len(pairs) > 1)
+        role = columns.roles[current] or "current"
+        readings = columns.values(current, role, ragged=len(pairs) > 1)
         volts = columns.values(voltage, "voltage", ragged=len(pairs) > 1)
-        if len(volts) < len(amperes):
+        if len(volts) < len(readings):
             raise columns.table.error(len(volts), voltage, "is empty.")
-        volts = volts[: len(amperes)]
-        amperes = _signed(columns, current, volts, amperes)
+        volts = volts[: len(readings)]
+        if role == "current":
+            amperes = _signed(columns, current, volts, readings)
+        else:
+            columns.require(current, readings > 0, f"which no {role} can be")
+            amperes = volts * readings if role == "conductance" else volts / readings
         order = np.argsort(groups[: len(volts)], kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
             sweeps += _branches(volts[rows], amperes[rows], columns.options.up_to)
     if not sweeps:
         raise columns.error(f"no sweep has points within {format_quantity(columns.options.up_to or 0, 'V')}.")
-    return sweeps
+    limited = [_at_compliance(*sweep) for sweep in sweeps]
+    if count := sum(map(np.count_nonzero, limited)):
+        columns.note(
+            f"{count:,} points were left out, where the current stays at a limit such as a compliance."
+        )
+    return [(volts[~out], amperes[~out]) for (volts, amperes), out in zip(sweeps, limited, strict=True)]
 
 
 def _pairs(columns: Columns) -> list[tuple[int, int]]:
     """The voltage's column for each column of current."""
     columns.find_labels(keep=2)
-    voltages, currents, unknown = (columns.having(role) for role in ("voltage", "current", None))
+    voltages, unknown = columns.having("voltage"), columns.having(None)
+    role = next((role for role in reversed(QUANTITIES) if columns.having(role)), "current")
+    currents = columns.having(role)
     if not voltages and len(unknown) > (not currents):
         sizes = {column: np.abs(columns.table.quantities(column, ragged=True)[0]).max() for column in unknown}
         large = [column for column in unknown if sizes[column] >= LEAST_BARE_VOLTS]
@@ -60,7 +77,9 @@ def _pairs(columns: Columns) -> list[tuple[int, int]]:
     else:
         raise columns.error(f"{columns.title(swept)} may each be the voltage.", "Name one with --voltage.")
     columns.describe(sorted({voltage for voltage, _ in pairs}), "voltage")
-    columns.describe([current for _, current in pairs], "current")
+    columns.describe([current for _, current in pairs], role)
+    if role != "current":
+        columns.note(f"the {role} is taken as a ratio of current and voltage, and not as a slope.")
     return pairs
 
 
@@ -78,6 +97,17 @@ def _signed(columns: Columns, column: int, volts: np.ndarray, amperes: np.ndarra
         columns.note(f"{columns.title([column])} falls as the voltage rises, so its sign was turned.")
         return -amperes
     return amperes
+
+
+def _at_compliance(volts: np.ndarray, amperes: np.ndarray) -> np.ndarray:
+    """The points of a plateau at the greatest current of either sign."""
+    limited = np.zeros(len(volts), bool)
+    for sizes in (amperes, -amperes):
+        flat = (sizes > (1 - FLAT) * sizes.max()) & (sizes > 0)
+        if flat.sum() >= FEWEST_LIMITED and np.ptp(volts[flat]) > PLATEAU * np.abs(volts[flat]).max():
+            between = (volts >= volts[flat].min()) & (volts <= volts[flat].max())
+            limited |= flat & (flat.sum() > 0.8 * between.sum())
+    return limited & ~limited.all()
 
 
 def _branches(volts: np.ndarray, amperes: np.ndarray, up_to: float | None) -> Iterator[Sweep]:

@@ -11,6 +11,7 @@ from cosim.design.perceptron import MAX_WEIGHTS
 from cosim.errors import CosimError, InputError
 from cosim.imported.windows import Window
 
+EXTREME = 1e6  # beyond what any layer gives
 Multiply = Callable[[int, np.ndarray], np.ndarray]  # a layer's number and vectors[n, row] give [n, output]
 
 
@@ -52,7 +53,6 @@ class Model:
     constants: Mapping[str, np.ndarray]
     input: str
     shape: tuple[int | None, ...]  # of one sample, with None for any size
-    threshold: float = 0.0
     trained_in_place: bool = False  # whether weights and inputs are already in the array's own units
 
     def __post_init__(self) -> None:
@@ -89,6 +89,26 @@ class Model:
             for name in {name for name in step.inputs if name and last_use[name] is step}:
                 del values[name]
         return values[self.steps[-1].output]
+
+    def threshold(self, sample: np.ndarray) -> float:
+        """0.5 if a single score is a chance, and 0 if it takes both signs. The last layer's extremes tell."""
+
+        def score(level: float) -> float:
+            def multiply(depth: int, vectors: np.ndarray) -> np.ndarray:
+                return self.exact(depth, vectors) + np.float32(level * (depth == len(self.layers) - 1))
+
+            with np.errstate(invalid="ignore"):  # ONNX's sigmoid works out a branch that it does not use
+                return self.run(sample[np.newaxis], multiply).item()
+
+        low, high = sorted(map(score, (-EXTREME, EXTREME)))
+        if 0 <= low < 0.5 < high <= 1:
+            return 0.5
+        if low < 0 < high:
+            return 0.0
+        raise InputError(
+            f"{self.name} gives one score, neither a chance nor signed, so its class is not known.",
+            hint="Export it with a sigmoid or nothing after its last layer.",
+        )
 
     def widest(self, sample: np.ndarray) -> int:
         """The most values that a product takes and gives for one sample."""

@@ -1,6 +1,7 @@
 """Dense layers from arrays: those of a training run, or the user's .npz."""
 
 import io
+import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -18,6 +19,8 @@ Layers = Sequence[tuple[np.ndarray, np.ndarray]]  # weights[input, output] and b
 Function = Callable[[np.ndarray], np.ndarray]
 
 ACTIVATIONS: dict[str, Function] = {"relu": lambda x: np.maximum(x, 0), "sigmoid": expit, "tanh": np.tanh}
+_BIAS_WORDS = {"b", "bias", "biases", "intercept", "intercepts"}
+_WEIGHT_WORDS = {"w", "weight", "weights", "kernel", "coef", "coefs"}
 _BINARY = "cosim_binary_inputs"  # its presence marks a training run's file
 
 
@@ -70,17 +73,47 @@ def _chain(
     return Model(name, steps, {}, "0", (len(layers[0][0]),), trained_in_place=in_place)
 
 
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
+
+
+def _is_bias(name: str, array: np.ndarray) -> bool:
+    """It may be saved as a row or a column."""
+    words = set(_words(name))
+    return array.size in array.shape and bool(words & _BIAS_WORDS) and not words & _WEIGHT_WORDS
+
+
+def _layer_of(name: str) -> tuple[str, ...]:
+    """`fc1.weight` and `fc1.bias` give the same."""
+    return tuple(word for word in _words(name) if word not in _BIAS_WORDS | _WEIGHT_WORDS)
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """By their numbers if they differ in nothing else, and otherwise as they were stored."""
+    if len({tuple(word for word in _words(name) if word.isalpha()) for name in names}) > 1:
+        return names
+    return sorted(names, key=lambda name: [int(word) for word in _words(name) if word.isdigit()])
+
+
+def _biases(stored: list[str], matrices: list[str], vectors: list[str]) -> dict[str, str]:
+    """Each matrix's bias: the one named like it, or else in the same place, or else stored after it."""
+    named = {_layer_of(name): name for name in matrices}
+    if len(named) == len(matrices) and all(_layer_of(name) in named for name in vectors):
+        return {named[_layer_of(name)]: name for name in vectors}
+    if len(vectors) == len(matrices):
+        return dict(zip(matrices, vectors, strict=True))
+    return {first: second for first, second in pairwise(stored) if second in vectors}
+
+
 def _layers(path: Path, arrays: dict[str, np.ndarray]) -> Layers:
-    """Matrices in their stored order. Their shapes tell whether they are [input, output] or the reverse."""
+    """The shapes tell whether the matrices are [input, output] or the reverse."""
     listed = ", ".join(f"{name!r} {array.shape}" for name, array in list(arrays.items())[:20])
-    matrices = [name for name, array in arrays.items() if array.ndim == 2]
-    vectors = [name for name, array in arrays.items() if array.ndim == 1]
+    arrays = {name: array.ravel() if _is_bias(name, array) else array for name, array in arrays.items()}
+    matrices, vectors = (_in_order([name for name in arrays if arrays[name].ndim == rank]) for rank in (2, 1))
     if not matrices or len(matrices) + len(vectors) < len(arrays) or len(vectors) > len(matrices):
         hint = "Store a matrix and a bias for each dense layer. Export any other network to ONNX."
         raise InputError(f"{path} is not a chain of dense layers. It holds: {listed}.", hint=hint)
-    bias_of = dict(zip(matrices, vectors, strict=False))
-    if len(vectors) < len(matrices):  # then each follows its own matrix
-        bias_of = {first: second for first, second in pairwise(arrays) if second in vectors}
+    bias_of = _biases(list(arrays), matrices, vectors)
     readings = []
     for transposed in (False, True):
         weights = [arrays[name].T if transposed else arrays[name] for name in matrices]

@@ -83,11 +83,7 @@ def _model(name: str, proto: onnx.ModelProto) -> Model:
     opsets = {each.domain: each.version for each in proto.opset_import}
     steps = _steps([Node(node, opsets, constants, batch) for node in nodes], constants, _ranks(proto))
     used = {each: constants[each] for step in steps for each in step.inputs if each in constants}
-    last = next((node.op_type for node in reversed(nodes) if node.op_type not in _RESHAPING), "")
-    return Model(name, steps, used, inputs[0].name, tuple(shape), 0.5 if "Sigmoid" in last else 0.0)
-
-
-_RESHAPING = ("Cast", "Constant", "Flatten", "Identity", "Reshape", "Squeeze")
+    return Model(name, steps, used, inputs[0].name, tuple(shape))
 
 
 def _needed(nodes: Sequence[onnx.NodeProto], output: str) -> list[onnx.NodeProto]:

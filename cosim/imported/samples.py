@@ -24,8 +24,8 @@ def read_dataset(files: DataFiles) -> Dataset:
     if first != second and (train[0].size != test[0].size or min(len(first), len(second)) > 1):
         shapes = f"{first} in {files.train.name}, and {second} in {files.test.name}"
         raise files.error("test", f"a sample has the shape {shapes}")
-    if train_header != test_header and sorted(train_header) == sorted(test_header):
-        raise files.error("test", f"{files.test.name} has the columns of {files.train.name} in another order")
+    if any(train_header) and any(test_header):
+        _require_same_columns(files, train_header, test_header)
     names, labels = _numbered(files, train_labels, test_labels)
     order = np.random.default_rng(0).permutation(len(train))
     return Dataset(
@@ -37,6 +37,13 @@ def read_dataset(files: DataFiles) -> Dataset:
         _full_scale(files, train, test),
         names,
     )
+
+
+def _require_same_columns(files: DataFiles, train: list[str], test: list[str]) -> None:
+    for first, second in zip(train, test, strict=True):
+        if first.casefold() != second.casefold():
+            problem = f"{files.test.name} has the column {second!r} where {files.train.name} has {first!r}"
+            raise files.error("test", problem, "They may be in another order. Give both the same header.")
 
 
 def _flat(samples: np.ndarray) -> np.ndarray:

@@ -26,6 +26,9 @@ _BASES = {
     "s": "s|(?i:sec(?:ond)?s?)",
 }
 _LONG_TIMES = {"min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hours": 3600, "d": 86400, "days": 86400}
+# Only where a time is expected: elsewhere `HRS` is a state of high resistance, and `Min` a minimum.
+_TIME_WORDS = {"min|minute": 60, "hr?|hour": 3600, "day": 86400, "week": 604_800, "yr|year": 31_557_600}
+_TIME_WORDS["month"] = _TIME_WORDS["yr|year"] // 12
 
 
 def parse_unit(word: str, expected: str = "") -> tuple[float, str] | None:
@@ -37,6 +40,9 @@ def parse_unit(word: str, expected: str = "") -> tuple[float, str] | None:
         return PREFIXES[word[:-1].lower()], expected
     if word in _LONG_TIMES:
         return _LONG_TIMES[word], "s"
+    for pattern, seconds in _TIME_WORDS.items() if expected == "s" else ():
+        if re.fullmatch(f"(?i)(?:{pattern})s?", word):
+            return seconds, "s"
     for spelled, prefix in _WORDS.items():
         word = re.sub(f"(?i)^{spelled}(?=.)", prefix, word)
     scales = PREFIXES | {"K": 1e3, "M": 1e6, "G": 1e9}

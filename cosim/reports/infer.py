@@ -142,9 +142,11 @@ class InferReport(Report[InferResult]):
             "all together": result.measures["accuracy_loss"]
         }
         bars = plot.barh(list(losses), list(losses.values()), color=["C0"] * len(result.budget) + ["grey"])
-        plot.bar_label(
-            bars, [shown_value(loss, "%") for loss in losses.values()], padding=3, fontsize="small"
-        )
+        for bar, loss in zip(bars, losses.values(), strict=True):  # On the right, clear of the names.
+            end = max(loss, 0), bar.get_center()[1]
+            plot.annotate(
+                shown_value(loss, "%"), end, (3, 0), textcoords="offset points", va="center", fontsize="small"
+            )
         plot.use_sticky_edges = False
         plot.margins(x=0.2)
         plot.invert_yaxis()

@@ -81,6 +81,14 @@ def test_jitter_and_shuffling_do_not_cut_a_sweep(saved, random):
         assert not cosim.fit("iv", saved("V,I", volts, 5e-6 * np.sinh(volts / 0.3))).points.curves.any()
 
 
+@pytest.mark.parametrize("limits", [(-12e-6, 12e-6), (-1, 8e-6)])
+def test_a_compliance_plateau_is_left_out(saved, random, limits):
+    amperes = noisy(AMPERES, random).clip(*limits)
+    fit = cosim.fit("iv", saved("V,I", VOLTS, amperes))
+    assert law(fit) == pytest.approx(TRUTH, rel=0.03)
+    assert f"{np.isin(amperes, limits).sum()} points were left out" in fit.block
+
+
 def test_a_series_resistance_is_taken_out(saved):
     path = saved("V,I", VOLTS + 5e3 * AMPERES, AMPERES)
     assert law(cosim.fit("iv", path, series="5 kohm")) == pytest.approx(TRUTH, rel=1e-3)
@@ -123,6 +131,9 @@ def test_named_parameters_of_a_model_with_an_inner_node(saved, random, own_model
             {},
         ),
         ("V1,V2,I1", (VOLTS, VOLTS * 0, np.abs(AMPERES)), {}),
+        ("V,R (kohm)", (VOLTS[61:], VOLTS[61:] / AMPERES[61:] / 1e3), {}),
+        ("V,G", (VOLTS[:60], AMPERES[:60] / VOLTS[:60]), {}),
+        ("V,R,I", (VOLTS, [50] * 121, AMPERES), {}),
         ("Vd,Id", (VOLTS, -AMPERES), {}),
         ("V,I,V,I", (VOLTS, AMPERES, VOLTS[:90], AMPERES[:90]), {}),
         ("a,b,c", (VOLTS * 2, AMPERES, VOLTS), {"voltage": "c", "current": 2}),

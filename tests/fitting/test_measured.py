@@ -39,6 +39,8 @@ def test_noisy_normalised_ramps(measured):
     assert fit.passed
     assert fit.error * fit.points.size < 1.15 * np.std(ramps - cubics.T)
     assert "cycle_spread" in fit.undetermined
+    assert fit.steps
+    assert cosim.fit("pulses", path, window="1uS,20uS", seed=1).keys == fit.keys
 
 
 def test_relaxation(measured):
@@ -56,6 +58,7 @@ def test_set_and_reset_of_many_cells(measured):
     fit = cosim.fit("spread", path := measured / "nirram_100cyc.tsv")
     high, low = 1 / np.loadtxt(path)[:, 1:3].T
     found = fit.parameters
+    assert fit.passed
     assert (found["g_min"], found["g_max"]) == pytest.approx((np.median(low), np.median(high)))
     never_reset = (low.reshape(-1, 2) > 0.75 * np.median(high)).all(axis=1).mean()
     assert found["stuck_high"] == pytest.approx(never_reset, rel=0.15)

@@ -64,6 +64,16 @@ def test_a_bend_is_not_taken_for_noise(saved, random):
     )
 
 
+@pytest.mark.parametrize("read", [0, 5, 10])
+def test_one_glitch_is_not_taken_for_noise(saved, random, read):
+    times = np.geomspace(1, 1e5, 11)
+    reads = histories(random, times, 0.05, 0.01, 1, cells=48)
+    reads[3, read] = 1e-8
+    fit = cosim.fit("retention", saved("", times, *reads))
+    assert [fit.parameters[name] for name in ("spread", "read_noise")] == pytest.approx([0.01] * 2, rel=0.1)
+    assert "left out: 1." in " ".join(fit.assumptions)
+
+
 def test_a_curve_that_is_no_power_law_fails(saved):
     times = np.geomspace(1, 1e5, 50)
     assert not cosim.fit("retention", saved("t,G", times, 1e-5 * (1.2 + np.sin(np.log(times))))).passed
@@ -86,6 +96,22 @@ def test_spread_comes_back(programmed):
     fit = cosim.fit("spread", programmed)
     assert fit.parameters == pytest.approx(truth | {"g_min": 2e-6, "g_max": 20e-6}, rel=0.03)
     assert fit.error < 0.005
+
+
+def test_shorts_opens_and_an_offset_are_no_programming_error(saved, random):
+    targets = np.tile([2e-6, 5e-6, 10e-6, 20e-6], 500)
+    reads = 0.8 * targets * (1 + 0.05 * exactly_normal(random, 2000))
+    reads[:20], reads[20:60] = 200e-6, 1e-9
+    fit = cosim.fit("spread", saved("Target,G", targets, reads))
+    truth = {"programming_error": 0.05, "stuck_high": 0.01, "stuck_low": 0.02, "g_max": 16e-6}
+    assert {name: fit.parameters[name] for name in truth} == pytest.approx(truth, rel=0.05)
+    assert all(words in " ".join(fit.assumptions) for words in ("shorted: 20", "open: 40", "below their"))
+
+
+def test_a_spread_far_from_normal_fails(saved, random):
+    reads = 1e-5 * np.exp(0.8 * exactly_normal(random, 500))
+    fit = cosim.fit("spread", saved("G", reads))
+    assert "does not describe" in fit.failure
 
 
 def test_one_level_shows_no_window_and_no_noise(saved, random):

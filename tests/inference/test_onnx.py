@@ -111,13 +111,23 @@ def test_only_what_treats_all_places_alike_is_folded(onnx_file):
     assert [step.name.split()[0] for step in model.steps] == kept.split()
 
 
-@pytest.mark.parametrize("last", ["Sigmoid", "Identity"])
+@pytest.mark.parametrize(
+    "last", ["Sigmoid", "Identity", "Tanh", "Sigmoid Clip", "Neg Exp Add Reciprocal", "Relu"]
+)
 def test_one_score_tells_two_classes(infer, onnx_file, small, last):
     weights, bias, samples = small
-    nodes = [make_node("Gemm", ["x", "w", "b"], ["a"]), make_node(last, ["a"], ["y"])]
+    nodes = [make_node("Gemm", ["x", "w", "bias"], ["a"])]
+    names, more = "abcd"[: len(last.split())] + "y", {"Clip": ["tiny", "one"], "Add": ["one"]}
+    for operator, (taken, made) in zip(last.split(), pairwise(names), strict=True):
+        nodes.append(make_node(operator, [taken, *more.get(operator, [])], [made]))
     labels = (samples @ weights[:, 0] + bias[0] > 0).astype(int)
     np.savez("data.npz", x_train=samples, y_train=labels, x_test=samples, y_test=labels)
-    assert infer(weights=onnx_file(nodes, [1, 12], w=weights[:, :1], b=bias[:1])).measures["accuracy"] == 1
+    path = onnx_file(nodes, [1, 12], w=weights[:, :1], bias=bias[:1], tiny=np.array(1e-7), one=np.array(1.0))
+    if last == "Relu":
+        with pytest.raises(cosim.InputError, match="its class is not known"):
+            infer(weights=path)
+    else:
+        assert infer(weights=path).measures["accuracy"] == 1
 
 
 @pytest.mark.parametrize(

@@ -103,10 +103,11 @@ def test_test_samples_never_stand_in_for_training_ones(infer):
         infer(dataset='file("one.npz")')
 
 
-def test_both_tables_have_their_columns_in_one_order(infer):
+@pytest.mark.parametrize("other", [FRAME.iloc[:, ::-1], FRAME.add_prefix("x")], ids=["order", "names"])
+def test_both_tables_have_the_same_columns(infer, other):
     FRAME.assign(label=LABELS).to_csv("a.csv")
-    FRAME.iloc[:, ::-1].assign(label=LABELS).to_csv("b.csv")
-    with pytest.raises(cosim.InputError, match="in another order"):
+    other.assign(label=LABELS).to_csv("b.csv")
+    with pytest.raises(cosim.InputError, match=r"where a\.csv has 'p0'"):
         infer(dataset='files(train = file("a.csv"), test = file("b.csv"))')
 
 

@@ -5,8 +5,11 @@ import pytest
 
 import cosim
 from cosim.calibration.fast_array import FastArray
+from cosim.calibration.probes import probe_values
 from cosim.design.effects import unapplied
+from cosim.experiments.export import block_decks
 from cosim.language import write_design
+from cosim.spice import simulate
 
 TRAINING = """
 perceptron net {
@@ -43,6 +46,16 @@ def test_the_fast_model_agrees_with_ngspice(infer, drive):
     assert fast.tables["ageing"]["energy"] == pytest.approx(exact.tables["ageing"]["energy"], rel=0.01, abs=0)
     assert fast.passed
     assert {read.label for read in fast.audit.reads} == {"layer 0 at 1 s", "layer 0 at 1 Ms"}
+
+
+def test_the_deck_holds_the_aged_cells_and_the_first_sample(design, infer, small):
+    settings = {"cell__model": "resistor", "array__access": None, "cell__programming_error": 0.1}
+    settings |= {"cell__drift": "power_law(exponent = 0.02)", "age": 1e6, "age_points": 1}
+    result, loaded = infer(fidelity="calibrated", **settings), design(**settings)
+    [deck] = block_decks(loaded, loaded.blocks["deployed"])
+    inputs = np.r_[small[2][300] / result.layers[0].input_range, 1]
+    expected = 0.2 * inputs @ result.conductances[0]
+    np.testing.assert_allclose(np.abs(probe_values(simulate(deck))[0, :8]), expected, rtol=1e-4)
 
 
 def test_a_wrong_fast_model_fails_the_audit(infer, monkeypatch):
@@ -146,8 +159,11 @@ def test_a_written_design_loads_back(design, tmp_path, weights):
         lambda a, b, c, d: {"fc1.weight": a.T, "fc1.bias": b, "fc2.weight": c.T, "fc2.bias": d},
         lambda a, b, c, d: {f"arr_{at}": each for at, each in enumerate((a, b, c, d))},
         lambda a, b, c, d: {"coefs_0": a, "coefs_1": c, "intercepts_0": b, "intercepts_1": d},
+        lambda a, b, c, d: {"b2": d, "W2": c, "W1": a, "b1": b},
+        lambda a, b, c, d: {"W9": a, "b9": b[np.newaxis], "W10": c, "b10": d[:, np.newaxis]},
+        lambda a, b, c, d: {"out_bias": d, "hidden_bias": b, "hidden_w": a, "out_w": c},
     ],
-    ids=["torch", "keras", "sklearn"],
+    ids=["torch", "keras", "sklearn", "shuffled", "rows", "words"],
 )
 def test_npz_layouts(infer, small, layout):
     a, b, c, d = (np.random.default_rng(1).normal(size=size) for size in ((12, 12), 12, (12, 4), 4))
@@ -190,11 +206,17 @@ def test_training_with_faint_effects_is_training_without(train):
     np.testing.assert_allclose(faint.weights[0], train().weights[0], atol=1e-3)
 
 
+def test_a_fine_adc_lets_small_first_weights_grow(train):
+    fine, plain = train(net__init=0.01, array__adc_bits=20), train(net__init=0.01)
+    for found, expected in zip(fine.weights, plain.weights, strict=True):
+        np.testing.assert_allclose(found, expected, atol=0.01)
+    assert np.abs(train(net__init=0.01, array__adc_bits=2).weights[0] - plain.weights[0]).max() > 0.1
+
+
 @pytest.mark.parametrize(
     "setting",
     [
         {"array__input_bits": 1},
-        {"array__adc_bits": 2},
         {"cell__read_noise": 1},
         {"cell__programming_error": 1},
         {"cell__stuck_low": 0.8},

@@ -105,10 +105,14 @@ class DeployedLayer:
                 np.sum(found * exact, axis=0), squares, np.ones_like(squares), where=squares > 0
             )
 
+    def drives(self, vectors: np.ndarray) -> np.ndarray:
+        """[read, row]: what is on the rows in each read that these vectors take."""
+        passes = self.mapped.passes(vectors)
+        return np.vstack([drive for _, inputs, _ in passes for _, drive in self.readout.drives(inputs)])
+
     def moment(self, label: str, vectors: np.ndarray, among: int, random: np.random.Generator) -> Moment:
         """For the audit: the heaviest read that these vectors take, and others. Batches hold `among`."""
-        passes = self.mapped.passes(vectors)
-        drives = np.vstack([drive for _, inputs, _ in passes for _, drive in self.readout.drives(inputs)])
+        drives = self.drives(vectors)
         order = np.argsort(-drives.sum(axis=1), kind="stable")
         others = random.permutation(order[1 : max(2, int(drives.any(axis=1).sum()))])
         return self.readout.moment(

@@ -34,6 +34,7 @@ class Readout:
         self.arrays = [make_array((band.stop - band.start, columns)) for band in self.bands]
         self.conductances = np.zeros(shape, np.float32)
         self.adc_ranges = np.ones(columns // 2, np.float32)
+        self.widens = False  # whether the ADCs' range grows to hold each read
         self.random = np.random.default_rng(0)
         self.reads, self.total_current = 0, 0.0  # so far
 
@@ -113,5 +114,7 @@ class Readout:
     def _converted(self, differences: np.ndarray) -> np.ndarray:
         if not self.crossbar.adc_bits:
             return differences
+        if self.widens:
+            self.adc_ranges = np.maximum(self.adc_ranges, np.abs(differences).max())
         top = 2 ** (self.crossbar.adc_bits - 1) - 1
         return np.rint(differences * (top / self.adc_ranges)).clip(-top, top) * (self.adc_ranges / top)

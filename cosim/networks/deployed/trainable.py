@@ -35,6 +35,8 @@ class TrainableArray:
     def begin(self, use: Use) -> None:
         """Each use has its own noise, so none changes another. Outside training a change is a decay."""
         self.readout.random, self._programming = self._noise[use], use == "training"
+        # A clipped output never reaches its target, so the weights behind it would run away.
+        self.readout.widens = use == "training"
 
     def set_ranges(self, inputs: np.ndarray) -> None:
         self.readout.set_adc_ranges(self.targets, inputs, Infer.key("range_coverage").default)
