@@ -126,7 +126,7 @@ def netlist(
     seed: int | None,
     as_json: bool,
 ) -> None:
-    """Write the deck of a crossbar, a network, a training run or a bench, for plain ngspice."""
+    """Write the deck of a crossbar, a network or a train, infer or bench block, for plain ngspice."""
     design = cosim.load(file, settings)
     deck = cosim.netlist(design, name, out or Path(name), conductances=conductances, inputs=inputs, seed=seed)
     if as_json:

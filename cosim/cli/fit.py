@@ -42,7 +42,7 @@ from cosim.cli import options
 @click.option("--reset-amplitude", metavar="VOLTS", help="pulses: default: minus that.")
 @click.option("--width", metavar="SECONDS", help="pulses: of a pulse. Default: 100ns.")
 @click.option("--table", is_flag=True, help="pulses: take the measured steps, and no formula.")
-@click.option("--max-misfit", metavar="SHARE", help="The most that passes. Default: 10%.")
+@click.option("--max-misfit", metavar="SHARE", help="The most that passes. Default: 10%, or 30% for spread.")
 @click.option("--name", metavar="WORD", help="The device's name. Default: KIND.")
 @options.seed
 @options.out(help="The folder for results. Default: results/FILE.")

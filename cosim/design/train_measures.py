@@ -43,7 +43,7 @@ PULSED_TRAINING = {
     "pulse_energy": of_circuit(ENERGY, "With pulses: the mean energy of one."),
     "write_energy": of_circuit(ENERGY, "With pulses: the mean energy of all those of one training step."),
     "window_pulses": of_circuit(
-        AMOUNT, "With pulses: how many of mean size take a cell from g_min to g_max."
+        AMOUNT, "With pulses: how many set pulses of mean size take a cell from g_min to g_max."
     ),
     "retention": of_circuit(
         SHARE, "With pulses: the mean share of a written change that outlasts one sample."

@@ -4,7 +4,19 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
-from cosim.design import Block, Crossbar, Design, Device, Experiment, Process, Sweep, Tolerance
+from cosim.design import (
+    Amplifier,
+    Block,
+    Crossbar,
+    Design,
+    Device,
+    Experiment,
+    Neuron,
+    Process,
+    Spiking,
+    Sweep,
+    Tolerance,
+)
 from cosim.design.effects import unapplied
 from cosim.design.ensemble import Ensemble
 from cosim.design.sweep import Axis, Condition
@@ -15,7 +27,7 @@ from cosim.language.variants import Variants
 # A larger grid is validated along each axis and at its vertices. Its run still builds every point first.
 WHOLE_GRID = 100
 WHOLE_AXIS = 32
-CIRCUIT_KEYS = ("wire", "access", "sense")
+CIRCUIT_KEYS = ("wire", "access", "sense", "set", "reset", "selector")
 
 
 def validate_points(design: Design, blocks: Iterable[Experiment] | None = None) -> None:
@@ -58,16 +70,21 @@ def _require_effect(variants: Variants) -> None:
             raise InputError(message, target.name.at)
     if any(target.endswith(".fidelity") for target in variants.targets):
         return
-    if all(getattr(member, "fidelity", None) == "abstract" for member in variants.block.of):
-        for name, target in variants.targets.items():
-            block, *keys = (part.text for part in target.name.parts)
-            if _is_circuit_key(variants.design.blocks.get(block), keys):
-                message = f"{variants.block.title}: '{name}' has no effect at the fidelity 'abstract'"
-                raise InputError(message, target.name.at, "That has no circuit. Use 'calibrated'.")
+    fidelities = {getattr(member, "fidelity", None) for member in variants.block.of}
+    for name, target in variants.targets.items():
+        head, *keys = (part.text for part in target.name.parts)
+        block, message = variants.design.blocks.get(head), f"{variants.block.title}: '{name}' has no effect"
+        if fidelities == {"abstract"} and _is_circuit_key(block, keys):
+            hint = "That has no circuit. Use 'calibrated'."
+            raise InputError(f"{message} at the fidelity 'abstract'", target.name.at, hint)
+        if "abstract" not in fidelities and isinstance(block, Spiking) and keys[0] == "ideal":
+            raise InputError(f"{message} on a circuit", target.name.at, "Use the fidelity 'abstract'.")
 
 
 def _is_circuit_key(block: Block | None, keys: Sequence[str]) -> bool:
-    return isinstance(block, Process) or (isinstance(block, Crossbar) and keys[0] in CIRCUIT_KEYS)
+    return isinstance(block, Process | Amplifier | Neuron) or (
+        isinstance(block, Crossbar) and keys[0] in CIRCUIT_KEYS
+    )
 
 
 def _require_applied(members: Sequence[Experiment], condition: Condition) -> None:

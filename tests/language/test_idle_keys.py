@@ -3,6 +3,7 @@
 import pytest
 
 from cosim.errors import InputError
+from cosim.locations import studies
 
 
 def sweep(*lines):
@@ -16,6 +17,19 @@ def test_a_circuit_key_needs_a_circuit(quickstart_text, load_text, line):
     with pytest.raises(InputError, match="no effect at the fidelity 'abstract'"):
         load_text(abstract + sweep(line))
     assert load_text(abstract + sweep(line, "training.fidelity = [abstract, calibrated]")).blocks["study"]
+
+
+@pytest.mark.parametrize(
+    ("fidelity", "line"),
+    [
+        ("calibrated", "single.ideal.threshold = [3, 4]"),
+        ("abstract", "amplifier.feedback = [1 kohm, 2 kohm]"),
+    ],
+)
+def test_a_spiking_network_uses_its_circuit_or_its_ideal(load_text, fidelity, line):
+    text = studies()["munoz_martin"].read_text() + sweep(line).replace("training", "fig6")
+    with pytest.raises(InputError, match="has no effect"):
+        load_text(text.replace("train fig6 {", f"train fig6 {{\n fidelity = {fidelity}"))
 
 
 def test_training_applies_no_drift(quickstart_text, load_text):
