@@ -93,7 +93,13 @@ def calibrate_spiking(block: Spiking, rows: int, session: Session) -> SpikingCal
     *drives, detector_cell = lone.read(np.ones((1, 1)))[0]
 
     curves = _neuron_curves(block, session)
-    delay, rows_of_neuron = float(np.median(curves.measured[-1])), curves.fitted[:-1].copy()
+    if not (left := np.abs(curves.measured[-2]).max()) <= TOLERANCE:
+        problem = (
+            f"a slot of discharge leaves {format_quantity(left, '%', 2)} of the threshold on the membrane"
+        )
+        hint = "The fast model empties it. Raise 'switch_size', or lower 'capacitance'."
+        raise neuron.error("switch_size", problem, hint)
+    delay, rows_of_neuron = float(np.median(curves.measured[-1])), curves.fitted[:-2].copy()
     rows_of_neuron[THRESHOLD] /= abs(reads.amperes) * crossbar.read_time
     full_scale, typical = rows * max(drives), neuron.threshold(neuron.device.g_min + neuron.device.g_max) / 2
     deck = _lone_neuron(block, 0).loading_deck(full_scale * cell.g_max, len(GRID), typical)
@@ -153,7 +159,7 @@ def _lone_neuron(block: Spiking, state: float) -> SpikingCircuit:
 
 
 def _neuron_curves(block: Spiking, session: Session) -> Curves:
-    """The rows of the kernels' table, then the delay."""
+    """The rows of the kernels' table, the share of the threshold that a discharge leaves, and the delay."""
     crossbar, neuron = block.hardware
     runs = CellRuns(Crossbar(device=neuron.device, process=neuron.process, access=None), NOMINAL)
 
@@ -180,6 +186,7 @@ def _fire(block: Spiking, ends: np.ndarray, state: float, conductance: float) ->
     with controlled(circuit, "neuron", 1) as controller:
         transient, [device] = controller.transient, circuit.device_probes
         controller.next_slot()
+        empty = transient["v(xneuron0.membrane)"]
         controller.open_slot([], held=False, adapting=True)
         before, trip, begun = transient[device], transient["v(xneuron0.threshold)"], transient.now
         fire = controller.charge(np.array([amperes]), read)
@@ -195,7 +202,8 @@ def _fire(block: Spiking, ends: np.ndarray, state: float, conductance: float) ->
             [0, block.slot, begun + fire[1] + controller.edge / 2, fired, transient.now],
         )
         resting, _, firing, weakening = controller.joules(times)
-        waves = transient.waves
+        controller.drive({}, controller.edge, fired + block.slot - transient.now)
+        waves, left = transient.waves, (transient["v(xneuron0.membrane)"] - empty) / trip
     power, climb = resting / block.slot, (waves.scale > begun) & (waves.scale <= times[2])
     membrane = waves["v(xneuron0.membrane)"][climb]
     delay = max(times[2] - np.interp(trip, np.maximum.accumulate(membrane), waves.scale[climb]), 0)
@@ -206,5 +214,6 @@ def _fire(block: Spiking, ends: np.ndarray, state: float, conductance: float) ->
         amperes * (fire[1] - delay),
         *energies,
         power,
+        left,
         delay,
     ]

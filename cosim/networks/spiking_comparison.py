@@ -23,6 +23,7 @@ LIMITS = {"fire_time_error": TOLERANCE, "conductance_error": TOLERANCE, "window_
 COMPARISON_CHECKS = (
     *(Check(name, "<=", limit, f"{name} <= {limit * 100:g} %") for name, limit in LIMITS.items()),
     Check("wrong_winners", "<=", 0, "wrong_winners <= 0"),
+    Check("compared_fires", ">=", 1, "compared_fires >= 1"),
 )
 
 
@@ -64,7 +65,7 @@ class Comparison:
 def comparison_measures(comparisons: Sequence[Comparison]) -> dict[str, float]:
     errors = np.concatenate([each.fire_errors for each in comparisons])
     return {
-        "fire_time_error": float(np.abs(errors).max(initial=0)),
+        "fire_time_error": float(np.abs(errors).max()) if len(errors) else np.nan,
         "wrong_winners": sum(each.wrong_winners for each in comparisons),
         "conductance_error": max(each.conductance_error for each in comparisons),
         "window_energy_error": max(

@@ -27,10 +27,22 @@ def calibrated(manual):
 
 def test_the_audit_replays_reads_and_fires(calibrated):
     found = calibrated.measures
-    assert calibrated.passed and len(calibrated.checks) == 7
+    assert calibrated.passed and len(calibrated.checks) == 8
     assert (found["compared_fires"], found["audit_reads"]) == (3, 6)
     assert 0 < found["fire_time_error"] < 0.01 and 0 < found["conductance_error"] < 0.01
     assert all(plot.draw() for plot in report_of(calibrated).plots())
+
+
+def test_an_audit_without_a_fire_fails(manual):
+    result = cosim.run(manual("circuit", pair__detector=100, small__epochs=1), "small", jobs=1)
+    assert not result.passed and result.measures["compared_fires"] == 0
+    assert np.isnan(result.measures["fire_time_error"])
+
+
+def test_an_integrator_that_does_not_empty_is_refused(manual):
+    design = manual("circuit", cell__capacitance="550 nF", cell__switch_size=2)
+    with pytest.raises(InputError, match="a slot of discharge leaves"):
+        cosim.run(design, "small", jobs=1)
 
 
 def test_the_tables_follow_the_physics(calibrated):

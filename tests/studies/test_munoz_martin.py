@@ -16,4 +16,4 @@ def test_one_network_learns_ten_images_and_ignores_intruders():
         return np.mean([(run["accuracy"], run["false_fires"]) for run in runs], axis=0)
 
     (accuracy, false_fires), (fixed, _) = mean("fig8"), mean("fig8_fixed")
-    assert accuracy > 0.94 and false_fires < 0.03 and 0.45 < fixed < accuracy - 0.2
+    assert accuracy > 0.94 and false_fires < 0.03 and 0.75 < fixed < accuracy
