@@ -105,8 +105,9 @@ class Crossbar(Block):
         Number("%", at_least=1e-4, at_most=1), "The largest read error that passes the audit.", 0.001
     )
     audit_reads: int = key(Count(at_least=3, at_most=10_000), "How many reads ngspice solves in an audit.", 6)
+    # Where row wires couple the columns, twice the cells take ngspice three times as long or more.
     audit_cells: int = key(
-        Count(), "The cells in one audited read. A larger tile is audited on a strip of its columns.", 5120
+        Count(), "The cells in one audited read. A larger tile is audited on a strip of its columns.", 2560
     )
     audit_pulses: int = key(
         Count(at_most=20_000),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from time import perf_counter
 
 import numpy as np
@@ -12,15 +11,12 @@ from cosim.calibration.crossbar import Calibration, calibrate
 from cosim.calibration.fast_array import FastArray
 from cosim.calibration.reach import covering_span
 from cosim.calibration.states import state_map
-from cosim.design import Crossbar, Infer, format_quantity
+from cosim.design import Infer, format_quantity
 from cosim.experiments.task import Task
 from cosim.networks.arrays import IdealArray, SpiceArray
 from cosim.networks.deployed.layer import DeployedLayer, MappedLayer
 from cosim.networks.deployed.readout import ArrayMaker
 from cosim.session import Session, silent
-
-# Where row wires couple the columns, ngspice takes 15 times as long for 256 x 20 cells as for 256 x 8.
-NARROW_STRIP_CELLS = 2048
 
 
 @dataclass(frozen=True)
@@ -95,18 +91,7 @@ class Deployment:
         """Of the moments that `run` kept."""
         if not (self.calibration and self.moments):
             return None
-        return audit(
-            replace(self.calibration, crossbar=self._audited), self.moments, self.block.seed, self.session
-        )
-
-    @cached_property
-    def _audited(self) -> Crossbar:
-        """Unless the design gives `audit_cells`, as many cells are audited in more and narrower strips."""
-        crossbar = self.block.crossbar
-        if crossbar.drive == "gates" or not crossbar.wire or crossbar.audit_cells != Crossbar.audit_cells:
-            return crossbar
-        reads = min(10_000, -(-crossbar.audit_reads * crossbar.audit_cells // NARROW_STRIP_CELLS))
-        return replace(crossbar, audit_cells=NARROW_STRIP_CELLS, audit_reads=reads)
+        return audit(self.calibration, self.moments, self.block.seed, self.session)
 
     def _array_maker(self, span: np.ndarray | None) -> ArrayMaker:
         crossbar, session = self.block.crossbar, self.session
@@ -150,7 +135,7 @@ class Deployment:
         """The time, the layer and the test samples of each moment: every layer, from the start to the end."""
         if not (self.calibration and self.session.audit):
             return []
-        count = max(moment_count(self._audited), len(self.layers))
+        count = max(moment_count(self.block.crossbar), len(self.layers))
         stretches = np.array_split(np.arange(max(len(self.task.images), count * READS_PER_MOMENT)), count)
         return [
             (round(at * (times - 1) / (count - 1)), at % len(self.layers), stretch % len(self.task.images))
