@@ -62,8 +62,8 @@ class Peer:
         ]
 
 
-BRIAN2 = Peer("brian2", "Brian2 2.9, C++ standalone", ("brian2==2.9.0", "numpy<2.4"))
-SCIPY = Peer("scipy", "SciPy 1.17, sparse LU", ("scipy==1.17.1",))
+BRIAN2 = Peer("brian2", "Brian2 2.11, C++ standalone", ("brian2==2.11.0",))
+SCIPY = Peer("scipy", "SciPy 1.18, sparse LU", ("scipy==1.18.1",))
 BADCROSSBAR = Peer(
     "badcrossbar",
     "badcrossbar 1.1",
@@ -75,5 +75,5 @@ AIHWKIT = Peer(
     "aihwkit 1.2, raw tile",
     ("tqdm", "protobuf", "requests"),
     alone=("aihwkit==1.2.0",),
-    conda=("python=3.12", "pip", "pytorch-cpu", "numpy", "scipy"),
+    conda=("python=3.14", "pip", "pytorch-cpu", "numpy", "scipy"),
 )

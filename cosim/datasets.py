@@ -40,7 +40,7 @@ class Dataset:
     full_scale: float = 255  # the value that a network sees as 1
     names: tuple[str, ...] = tuple("0123456789")  # of each label, as the files give it
 
-    def with_classes(self, classes: Sequence[int]) -> "Dataset":
+    def with_classes(self, classes: Sequence[int]) -> Dataset:
         """Only these, numbered in this order."""
         numbers = np.zeros(len(self.names), self.train_labels.dtype)
         numbers[list(classes)] = range(len(classes))
@@ -54,7 +54,7 @@ class Dataset:
             names=tuple(self.names[label] for label in classes),
         )
 
-    def shrunk(self, side: int) -> "Dataset":
+    def shrunk(self, side: int) -> Dataset:
         """Each square image averaged down to `side` pixels a side."""
         full = math.isqrt(self.train_images.shape[1])
         cover = np.kron(np.eye(side), np.ones(full)).reshape(side, full, side).sum(axis=2) / full

@@ -95,7 +95,7 @@ def _owned_files(folder: Path) -> dict[str, str] | None:
         return {}
     try:
         listed = {name: list(hashes) for name, hashes in json.loads(manifest.read_bytes())["sha256"].items()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return None
     owned = {}
     for name, hashes in listed.items():

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self
 
 from cosim.errors import InputError
 
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 MOST_JOBS = 1024
 GLANCE_SECONDS = 0.1  # how often a waiting thread looks whether it should stop
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-Progress = Callable[[str, int, int], None]  # the stage, the work done and the work in all
+type Progress = Callable[[str, int, int], None]  # the stage, the work done and the work in all
 
 
 class Cluster(Protocol):
@@ -34,7 +32,7 @@ def address_of(scheduler: object) -> object:
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def silent(stage: str, done: int, total: int) -> None:
@@ -44,7 +42,9 @@ def silent(stage: str, done: int, total: int) -> None:
 _cancellers: ContextVar[tuple[Callable[[], bool], ...]] = ContextVar("cancellers", default=())
 
 
-def cancellable(work: Callable[[Item], Outcome], cancelled: Callable[[], bool]) -> Callable[[Item], Outcome]:
+def cancellable[Item, Outcome](
+    work: Callable[[Item], Outcome], cancelled: Callable[[], bool]
+) -> Callable[[Item], Outcome]:
     """The work, for any thread. Its waits end once `cancelled()` holds, or the caller is cancelled."""
     cancellers = (*_cancellers.get(), cancelled)
 
@@ -70,7 +70,7 @@ class Session:
     audit: bool = True  # off only for the points of a sweep that are not among its audited ones
     out: Path | None = None  # the folder of results, under which finished points are kept
     scheduler: str | Cluster | None = None  # the address of a Dask scheduler, or its cluster
-    dispatcher: "Dispatcher | None" = None  # of the sweep or search that is under way
+    dispatcher: Dispatcher | None = None  # of the sweep or search that is under way
 
     @classmethod
     def of(
@@ -92,7 +92,9 @@ class Session:
             jobs or available_cores(), progress, out=None if out is None else Path(out), scheduler=scheduler
         )
 
-    def map(self, stage: str, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, stage: str, work: Callable[[Item], Outcome], items: Sequence[Item]
+    ) -> list[Outcome]:
         """Works on threads, which is enough: ngspice has its own processes and kernels free the GIL."""
         self.progress(stage, 0, len(items))
         pool, ended = ThreadPoolExecutor(self.jobs), Event()

@@ -24,11 +24,11 @@ apt_install() {
 
 find_python() {
     local candidate
-    for candidate in ${PYTHON:-python3 python3.14 python3.13 python3.12 python3.11}; do
-        "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null &&
+    for candidate in ${PYTHON:-"python$(cat .python-version)" python3 python3.15}; do
+        "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null &&
             echo "$candidate" && return
     done
-    say "cosim needs Python 3.11 or later. Install it, or name it: make PYTHON=/path/to/python"
+    say "cosim needs Python 3.14 or later. Install it, or name it: make PYTHON=/path/to/python"
     return 1
 }
 

@@ -1,6 +1,6 @@
 """A design's circuits alone: reads, calibrations and decks."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that `inspect.signature` needs none of the late imports
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Building and changing designs in Python."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that `inspect.signature` needs none of the late imports
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

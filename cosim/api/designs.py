@@ -1,6 +1,6 @@
 """Getting a design, and choosing its experiments."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that `inspect.signature` needs none of the late imports
 
 import os
 from collections.abc import Sequence

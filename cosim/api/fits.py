@@ -1,6 +1,6 @@
 """Fitting a device to measurements."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that `inspect.signature` needs none of the late imports
 
 from collections.abc import Sequence
 from dataclasses import replace

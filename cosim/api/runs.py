@@ -1,6 +1,6 @@
 """Running experiments and saving their results."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that `inspect.signature` needs none of the late imports
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence

@@ -26,7 +26,7 @@ from cosim.models.spice.measures import Probe
 from cosim.models.spice.stimulus import Stimulus
 from cosim.spice import Solution
 
-Hardware = Device | Crossbar | Amplifier | Neuron
+type Hardware = Device | Crossbar | Amplifier | Neuron
 
 MOST_PANELS = 12
 MERGED = 1e-5  # of the shortest time between corners

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 from zipfile import BadZipFile
 
 import numpy as np
@@ -15,8 +15,6 @@ from cosim.errors import InputError
 from cosim.files import write_atomically
 from cosim.locations import cache_folder
 from cosim.spice import ngspice_version
-
-Record = TypeVar("Record")
 
 
 class Exchange(Protocol):
@@ -45,7 +43,7 @@ def fingerprint(*inputs: object) -> str:
     return hashlib.sha256(repr((inputs, _method(), ngspice_version())).encode()).hexdigest()[:24]
 
 
-def cached(kind: type[Record], key: str, measure: Callable[[], Record]) -> Record:
+def cached[Record](kind: type[Record], key: str, measure: Callable[[], Record]) -> Record:
     """A dataclass of numbers and arrays from the cache, or measured if its entry is missing or damaged."""
     name = f"{kind.__name__}-{key}.npz"
     if (record := _decoded(kind, read_table(name))) is not None:
@@ -78,7 +76,7 @@ def _path(name: str) -> Path:
     return cache_folder() / "calibrations" / Path(name).name
 
 
-def _decoded(kind: type[Record], data: bytes) -> Record | None:
+def _decoded[Record](kind: type[Record], data: bytes) -> Record | None:
     with suppress(OSError, EOFError, ValueError, TypeError, NotImplementedError, RuntimeError, BadZipFile):
         with np.load(io.BytesIO(data)) as stored:
             fields: dict[str, Any] = {name: stored[name][()] for name in stored}

@@ -18,7 +18,7 @@ WAIT_SHARE = 0.03  # of a slot, for a comparator that is slow to answer at the e
 APPROACH, GROWTH = 0.9, 50  # A stretch is at most these times the way to a crossing, and the last stretch.
 PULSE_STOPS = 12  # Left alone, ngspice's steps scatter the crystallising pulse's width by 1 %.
 
-Fire = tuple[int, float]  # the neuron, and the seconds since its input began
+type Fire = tuple[int, float]  # the neuron, and the seconds since its input began
 
 
 class Controller:

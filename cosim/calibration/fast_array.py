@@ -42,7 +42,7 @@ class FastArray:
     def energy(self, joules: float) -> None:
         self.memory.energy[0] = joules
 
-    def twin(self) -> "FastArray":
+    def twin(self) -> FastArray:
         """The same cells, for another thread to read. Its energy starts from 0."""
         twin = copy(self)
         twin.memory = with_own_workspace(self.memory)
@@ -91,7 +91,7 @@ class FastArray:
 
 def _is_batch(calibration: Calibration, shape: tuple[int, int], vectors: int) -> bool:
     """Whether `read_batch` is quicker. Gate-driven reads gain more by leaving out the rows that are off."""
-    cells = math.prod(map(min, shape, calibration.crossbar.tile or shape))
+    cells = math.prod(map(min, shape, calibration.crossbar.tile or shape, strict=True))
     return calibration.crossbar.drive == "rows" and vectors >= np.clip(
         BATCH_CELL_READS / cells, *BATCH_VECTORS
     )

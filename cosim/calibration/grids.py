@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import map_coordinates
 
-Shape = tuple[int, int]
+type Shape = tuple[int, int]
 
 
 def grid_points(shape: Shape) -> np.ndarray:

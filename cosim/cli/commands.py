@@ -23,7 +23,7 @@ from cosim.session import Session, silent
 
 INTERRUPTED = 130
 
-Texts = tuple[str, ...]
+type Texts = tuple[str, ...]
 
 
 def _print_json(document: Any) -> None:

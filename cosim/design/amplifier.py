@@ -114,7 +114,7 @@ class Amplifier(Block):
         return self.nulling or DRIVER_VOLTS / (self.copies * self.bias)
 
     @property
-    def own_opamp(self) -> "Subcircuit | None":
+    def own_opamp(self) -> Subcircuit | None:
         """The user's op-amp, as `.subckt own_opamp`, from its file as that now stands."""
         if not self.model:
             return None

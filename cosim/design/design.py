@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cosim.design.block import Block
 from cosim.design.experiment import Experiment
 from cosim.errors import InputError, suggestion
-
-B = TypeVar("B", bound=Block)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +44,7 @@ class Design:
         """In the order of the file."""
         return tuple(block for block in self.blocks.values() if isinstance(block, Experiment))
 
-    def get(self, name: str, kind: type[B]) -> B:
+    def get[B: Block](self, name: str, kind: type[B]) -> B:
         block = self.blocks.get(name)
         if isinstance(block, kind):
             return block

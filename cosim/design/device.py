@@ -95,7 +95,7 @@ class Device(Block):
             counts = f"{len(self.state_range)} for {len(self.state)}"
             raise self.error("state_range", f"'state_range' must give one range for each state, not {counts}")
 
-    def compile(self) -> "DeviceModel":
+    def compile(self) -> DeviceModel:
         """Read the model file and lower it to SPICE."""
         from cosim.models import load_device  # Designs without a device never build the Verilog-A parser.
 

@@ -30,7 +30,7 @@ class Kind(ABC):
     assignable: ClassVar[bool] = True
 
     @property
-    def inner(self) -> "Kind":
+    def inner(self) -> Kind:
         """The kind of a value that is not `none`."""
         return self
 
@@ -223,7 +223,7 @@ class Spread(Kind):
     def validate(self, value: Any) -> tuple[tuple[str, float], ...]:
         try:
             pairs = dict(value).items()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise self.refuse(brief(value)) from None
         return tuple(sorted((Name().validate(name), self.sigma.validate(sigma)) for name, sigma in pairs))
 

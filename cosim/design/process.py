@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from cosim.models.process import Kind
 
 GENERIC_CORNERS = ("tt", "ff", "ss", "fs", "sf")
-TRANSISTOR_KEYS: "dict[Kind, str]" = {"nfet": "nmos", "pfet": "pmos", "nfet_thick": "thick_nmos"}
+TRANSISTOR_KEYS: dict[Kind, str] = {"nfet": "nmos", "pfet": "pmos", "nfet_thick": "thick_nmos"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class Process(Block):
         0.0,
     )
 
-    def transistors(self) -> "dict[Kind, str]":
+    def transistors(self) -> dict[Kind, str]:
         """The library's name for each kind of transistor. Empty for the generic process."""
         return {kind: name for kind, key in TRANSISTOR_KEYS.items() if (name := getattr(self, key))}
 

@@ -16,7 +16,7 @@ MAX_VALUES = 10_000
 MAX_POINTS = 100_000
 YIELDS = ("yield", "yield_low", "yield_high")
 
-Condition = Mapping[str, Value]  # by target
+type Condition = Mapping[str, Value]  # by target
 
 _SHARE, _AMOUNT = Number("%", at_least=0, at_most=1), Number(at_least=0)
 _MEASURES = {
@@ -44,8 +44,8 @@ class Axis:
     def settings(self) -> list[Condition]:
         return [dict(zip(self.targets, row, strict=True)) for row in self.rows]
 
-    def pinned(self, pins: Condition) -> "Axis":
-        rows = (tuple(map(pins.get, self.targets, row)) for row in self.rows)
+    def pinned(self, pins: Condition) -> Axis:
+        rows = (tuple(map(pins.get, self.targets, row, strict=True)) for row in self.rows)
         return replace(self, rows=tuple(rows))
 
 
@@ -93,7 +93,7 @@ class Sweep(Ensemble):
     def selects_any(self, check: Check) -> bool:
         return not check.where or all(any(map(check.selects, axis.settings())) for axis in self.axes)
 
-    def with_pins(self, pins: Condition) -> "Sweep":
+    def with_pins(self, pins: Condition) -> Sweep:
         held = replace(self, axes=tuple(axis.pinned(pins) for axis in self.axes))
         lost = [c for c in self.checks if any(f.target in pins for f in c.where) and not held.selects_any(c)]
         kept = tuple(check for check in self.checks if check not in lost)

@@ -17,11 +17,11 @@ class Dimension:
 
     powers: tuple[int, ...]
 
-    def __mul__(self, other: "Dimension") -> "Dimension":
-        return Dimension(tuple(map(add, self.powers, other.powers)))
+    def __mul__(self, other: Dimension) -> Dimension:
+        return Dimension(tuple(map(add, self.powers, other.powers, strict=True)))
 
-    def __truediv__(self, other: "Dimension") -> "Dimension":
-        return Dimension(tuple(map(sub, self.powers, other.powers)))
+    def __truediv__(self, other: Dimension) -> Dimension:
+        return Dimension(tuple(map(sub, self.powers, other.powers, strict=True)))
 
     def __str__(self) -> str:
         for symbol, unit in UNITS.items():

@@ -21,7 +21,7 @@ class Verdict:
     passed: bool | None
 
     @classmethod
-    def of(cls, check: Check, measures: Mapping[str, float]) -> "Verdict":
+    def of(cls, check: Check, measures: Mapping[str, float]) -> Verdict:
         value = measures.get(check.measure)
         return cls(check, value, None if value is None else check.holds(value))
 
@@ -32,7 +32,7 @@ class Result:
 
     experiment: Experiment
     measures: Mapping[str, float]
-    audit: "Audit | None" = None
+    audit: Audit | None = None
     design: Design | None = field(default=None, compare=False, repr=False)  # that the interface ran it in
 
     @property
@@ -56,12 +56,12 @@ class Result:
         return 0 if self.passed else 1
 
     @property
-    def tables(self) -> "dict[str, Data]":
+    def tables(self) -> dict[str, Data]:
         """Tidy tables by name, as they are saved in CSV files."""
         return self._view().tables()
 
     @property
-    def plots(self) -> "dict[str, Plot]":
+    def plots(self) -> dict[str, Plot]:
         """By name. A notebook shows one as it is, and `draw()` gives its Matplotlib figure."""
         return self._view().plots()
 
@@ -78,7 +78,7 @@ class Result:
         # Or `dataclass` would give it one that prints every point and array, which a notebook then stores.
         cls.__repr__ = Result.__repr__  # type: ignore[method-assign]
 
-    def _view(self) -> "View":
+    def _view(self) -> View:
         from cosim.reports.views import View  # The one import against the flow of data.
 
         return View(self)

@@ -14,7 +14,7 @@ LOG_RATIO = 10  # A range whose ends differ by this factor is halved on a log sc
 MOST_ROUNDS = 40
 SMALLEST_LIMIT = 1e-4  # of a linear range: a limit nearer to 0 is not resolved relative to itself
 
-Test = Callable[[Sequence[tuple[float, int]]], list[bool]]  # whether each (value, trial) passes
+type Test = Callable[[Sequence[tuple[float, int]]], list[bool]]  # whether each (value, trial) passes
 
 
 @dataclass(frozen=True)

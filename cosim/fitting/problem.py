@@ -18,8 +18,8 @@ STATE_GRID, STATE_STEPS, STATE_ACCURACY = 9, 25, 1e-7
 NO_VALUE = 1e30  # the residual of a point at which the model has none
 
 # From the values of the parameters to a function of (each point's state, the points' indices).
-Response = Callable[[np.ndarray, np.ndarray], np.ndarray]
-Prediction = Callable[[Mapping[str, float]], Response]
+type Response = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Prediction = Callable[[Mapping[str, float]], Response]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Problem:
     held: float | None = None
     centred: bool = False
 
-    def only(self, chosen: np.ndarray) -> "Problem":
+    def only(self, chosen: np.ndarray) -> Problem:
         parts = {name: getattr(self, name)[chosen] for name in ("measured", "points", "weights")}
         return replace(self, curves=np.unique(self.curves[chosen], return_inverse=True)[1], **parts)
 

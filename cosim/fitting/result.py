@@ -23,19 +23,19 @@ class Estimate:
     determined: bool = True
 
     @classmethod
-    def judged(cls, value: float, unit: str, uncertainty: float, small: float = 0.0) -> "Estimate":
+    def judged(cls, value: float, unit: str, uncertainty: float, small: float = 0.0) -> Estimate:
         """An uncertainty below `small` determines even a value of 0."""
         determined = uncertainty <= max(DETERMINED * abs(value), small)
         return cls(float(value), unit, float(uncertainty), bool(determined))
 
     @classmethod
-    def root(cls, variance: float, unit: str, uncertainty: float, small: float) -> "Estimate":
+    def root(cls, variance: float, unit: str, uncertainty: float, small: float) -> Estimate:
         """A deviation, from an estimate of its square that may be below 0."""
         variance = max(variance, 0.0)
         return cls.judged(variance**0.5, unit, (variance + uncertainty) ** 0.5 - variance**0.5, small)
 
     @classmethod
-    def unknown(cls, value: float, unit: str) -> "Estimate":
+    def unknown(cls, value: float, unit: str) -> Estimate:
         return cls(float(value), unit, determined=False)
 
 

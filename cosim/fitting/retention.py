@@ -36,7 +36,7 @@ class Reads:
     logs: np.ndarray  # of the conductances
     weights: np.ndarray  # of each cell
 
-    def only(self, chosen: np.ndarray) -> "Reads":
+    def only(self, chosen: np.ndarray) -> Reads:
         return replace(self, cells=self.cells[chosen], times=self.times[chosen], logs=self.logs[chosen])
 
 

@@ -63,7 +63,7 @@ class Writes:
         free: Sequence[Free],
         seed: int,
         fixed: Mapping[str, float] = {},
-    ) -> "Writes":
+    ) -> Writes:
         """Each ramp starts in a state of its own."""
         counts, measured = np.concatenate([(ramp.pulses, ramp.conductances) for ramp in data.ramps], axis=1)
         ways = np.array([ramp.way for ramp in data.ramps])[data.curves]

@@ -12,7 +12,8 @@ from cosim.errors import CosimError, InputError
 from cosim.imported.windows import Window
 
 EXTREME = 1e6  # beyond what any layer gives
-Multiply = Callable[[int, np.ndarray], np.ndarray]  # a layer's number and vectors[n, row] give [n, output]
+# A layer's number and vectors[n, row] give [n, output].
+type Multiply = Callable[[int, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from cosim.errors import InputError
 from cosim.imported.archive import finite, read_arrays
 from cosim.imported.model import Model, Product, Step
 
-Layers = Sequence[tuple[np.ndarray, np.ndarray]]  # weights[input, output] and bias[output]
-Function = Callable[[np.ndarray], np.ndarray]
+type Layers = Sequence[tuple[np.ndarray, np.ndarray]]  # weights[input, output] and bias[output]
+type Function = Callable[[np.ndarray], np.ndarray]
 
 ACTIVATIONS: dict[str, Function] = {"relu": lambda x: np.maximum(x, 0), "sigmoid": expit, "tanh": np.tanh}
 _BIAS_WORDS = {"b", "bias", "biases", "intercept", "intercepts"}

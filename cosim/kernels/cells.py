@@ -36,7 +36,7 @@ from cosim.kernels.lanes import (
 # Of a cell that is being evaluated: v, y, and the outcome.
 ACROSS, BELOW, TRUE_CURRENT, TRUE_SLOPE = POINT = range(4)
 
-Maker = Callable[[str, bool], Any]
+type Maker = Callable[[str, bool], Any]
 
 
 class CellPolynomial(NamedTuple):

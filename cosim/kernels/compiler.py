@@ -3,14 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
@@ -19,24 +17,24 @@ _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compiles a function that Python calls, and keeps the result on disk."""
     # Numba notices a change to the function's own file only. The name covers the files that it calls.
     function.__qualname__ += f"_{_DIGEST}"
     return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., object]](function: Function) -> Function:
     """Compiles a function that only kernels call, which is quicker without a Python entry point."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
-def shared(function: Function) -> Function:
+def shared[Function: Callable[..., object]](function: Function) -> Function:
     """A function that kernels compile, and that also runs as plain Python."""
     return register_jitable(**OPTIONS)(function)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., object]](function: Function) -> Function:
     """A routine for an inner loop."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(function)
 

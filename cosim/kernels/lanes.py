@@ -21,8 +21,8 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _POSITIONS = ir.VectorType(ir.IntType(32), WIDTH)
 
 Lanes = Any  # exists in compiled code only
-Floats = NDArray[np.float32]
-Emitter = Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]
+type Floats = NDArray[np.float32]
+type Emitter = Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]
 
 
 class _LanesType(types.Type):

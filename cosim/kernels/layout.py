@@ -105,7 +105,7 @@ def runs(rows: int) -> tuple[int, int]:
 
 def lay_out(technology: Technology, shape: tuple[int, int], tile: tuple[int, int]) -> Array:
     """An array of `shape`, cut into tiles, with nothing written yet and no reader."""
-    (rows, columns), (height, width) = shape, map(min, shape, tile)
+    (rows, columns), (height, width) = shape, map(min, shape, tile, strict=True)
     bands = np.split(np.arange(rows, dtype=np.int32), range(height, rows, height))
     if technology.gate_driven:
         index = np.pad(np.concatenate(bands), (0, -rows % WIDTH), constant_values=-1).reshape(-1, WIDTH)

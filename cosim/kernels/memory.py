@@ -30,7 +30,7 @@ class TypedMemory(NamedTuple):
     noise: Floats  # [input], with a length that is a multiple of 32
 
 
-def typed_memory(block: "Memory", inputs: int, stream: Stream) -> TypedMemory:
+def typed_memory(block: Memory, inputs: int, stream: Stream) -> TypedMemory:
     """For weights[output, input]."""
     return TypedMemory(
         sigma=F(block.sigma),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cosim.kernels.compiler import inlined, kernel
 from cosim.kernels.lanes import Floats
 
-Stream = NDArray[np.uint64]
+type Stream = NDArray[np.uint64]
 F, U32, U64 = np.float32, np.uint32, np.uint64
 
 

@@ -13,7 +13,7 @@ from cosim.kernels.compiler import kernel, shared
 from cosim.kernels.lanes import Floats
 from cosim.kernels.layer import Layer, advance, weigh
 
-Bytes = NDArray[np.uint8]
+type Bytes = NDArray[np.uint8]
 
 
 @shared

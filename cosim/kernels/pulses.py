@@ -14,7 +14,7 @@ from cosim.kernels.compiler import inlined, kernel
 from cosim.kernels.lanes import Floats
 from cosim.kernels.noise import Stream, fill_gaussian, next_keys, uniform
 
-Doubles = NDArray[np.float64]
+type Doubles = NDArray[np.float64]
 FIRST, SECOND, ENERGY = range(3)
 PULSES, JOULES, LOWEST, HIGHEST = range(4)
 

@@ -9,7 +9,7 @@ from cosim.kernels.compiler import kernel
 from cosim.kernels.lanes import Floats
 from cosim.kernels.noise import Stream, next_keys, uniform
 
-Integers = NDArray[np.int32]
+type Integers = NDArray[np.int32]
 
 DISCHARGE, PARTIAL_RESET, LAST_PAIR = 1, 2, 4  # flags of a slot
 

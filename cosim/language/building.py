@@ -15,7 +15,7 @@ from cosim.language.nodes import Comparison, Declaration, Dotted, Items, Node, S
 from cosim.language.settings import covers
 from cosim.language.targets import Target
 
-Given = Mapping[str, Setting]  # the settings in force, by target
+type Given = Mapping[str, Setting]  # the settings in force, by target
 
 
 def build_block(declaration: Declaration, converter: Converter, settings: Given) -> Block:

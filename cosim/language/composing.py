@@ -20,7 +20,7 @@ from cosim.language.syntax import Reader
 BUILT = Path("design.cosim")  # as it is saved among its results
 DEEPEST = 8
 
-Statement = Param | Declaration
+type Statement = Param | Declaration
 Lines = str | Sequence[str]
 
 

@@ -7,7 +7,7 @@ from cosim.design import BLOCKS, kinds
 from cosim.design.block import Record
 from cosim.language.nodes import Declaration, Param
 
-Graph = Mapping[str, set[str]]
+type Graph = Mapping[str, set[str]]
 
 
 def needs(params: Mapping[str, Param], declarations: Mapping[str, Declaration]) -> dict[str, set[str]]:

@@ -17,7 +17,7 @@ from cosim.language.settings import find_block, in_force, require_param, set_key
 
 MAX_ENSEMBLES = 500
 
-Declarations = dict[str, Declaration]
+type Declarations = dict[str, Declaration]
 
 
 @dataclass(frozen=True)

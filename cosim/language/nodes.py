@@ -14,7 +14,7 @@ NONE = "none"
 class Node:
     at: Location
 
-    def children(self) -> tuple["Node", ...]:
+    def children(self) -> tuple[Node, ...]:
         return ()
 
     def words(self) -> Iterator[str]:
@@ -77,7 +77,7 @@ class Text(Node):
             return File().validate(self.folder / Path(self.text).expanduser())
         except InputError as error:
             raise InputError(f"{subject} {error.message}", self.at, error.hint) from None
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             raise InputError(f"{subject} names an unknown home folder", self.at) from None
 
 

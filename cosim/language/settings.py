@@ -16,7 +16,7 @@ from cosim.language.params import Params
 from cosim.language.spelling import write_value
 from cosim.language.syntax import Reader
 
-Settings = Mapping[str, object] | Iterable[str]
+type Settings = Mapping[str, object] | Iterable[str]
 
 _DEEPEST_LIST = 8
 

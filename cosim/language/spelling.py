@@ -15,7 +15,7 @@ from cosim.language import nodes
 from cosim.language.nodes import NONE, Node
 from cosim.language.quantities import Quantity
 
-Relocate = Callable[[Path], Path | str]
+type Relocate = Callable[[Path], Path | str]
 
 
 def unit_of(quantity: Quantity) -> str | None:

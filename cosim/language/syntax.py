@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lark import Lark, Token, Transformer, Tree, UnexpectedCharacters, UnexpectedToken, v_args
 
@@ -16,8 +16,7 @@ from cosim.locations import parser_cache
 
 MAX_NESTING = 100
 
-N = TypeVar("N", bound=Node)
-Clause = dict[str, Any]  # some fields of a `Condition`
+type Clause = dict[str, Any]  # some fields of a `Condition`
 
 _EXPECTED = {
     "NUMBER": "a value",
@@ -57,7 +56,7 @@ def _parser() -> Lark:
     return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", start=starts, cache=tables)
 
 
-def _only(kind: type[N], mixed: Iterable[Node]) -> tuple[N, ...]:
+def _only[N: Node](kind: type[N], mixed: Iterable[Node]) -> tuple[N, ...]:
     return tuple(node for node in mixed if isinstance(node, kind))
 
 

@@ -32,7 +32,7 @@ class Target:
     converter: Converter
 
     @classmethod
-    def of(cls, name: Dotted, converter: Converter) -> "Target":
+    def of(cls, name: Dotted, converter: Converter) -> Target:
         return cls(name, _kind(name, converter), converter)
 
     def setting(self, value: Value) -> Setting:

@@ -60,7 +60,7 @@ def _workbook_lines(path: Path | str, name: str | None) -> list[str]:
         ):
             rows = _data_sheet(book.worksheets, name).iter_rows(values_only=True)
             return ["\t".join(map(_spelled, row)) for row in rows]
-    except (Refusal, OSError):
+    except Refusal, OSError:
         raise
     except Exception as error:  # a damaged workbook raises whatever unzipping and parsing it do
         raise Refusal(f"it is not a whole .xlsx workbook ({error}).") from None

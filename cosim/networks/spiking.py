@@ -23,7 +23,7 @@ class State:
     devices: np.ndarray  # [neuron]
     charges: np.ndarray  # [neuron]
 
-    def of(self, chosen: np.ndarray) -> "State":
+    def of(self, chosen: np.ndarray) -> State:
         return State(self.synapses[chosen], self.devices[chosen], self.charges[chosen])
 
 

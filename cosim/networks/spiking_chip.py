@@ -21,7 +21,7 @@ class Chip:
     calibration: SpikingCalibration | None = None
 
     @classmethod
-    def of(cls, block: Spiking, rows: int, abstract: bool, session: Session) -> "Chip":
+    def of(cls, block: Spiking, rows: int, abstract: bool, session: Session) -> Chip:
         if abstract:
             return cls(block, rows, ideal_tables(block))
         calibration = calibrate_spiking(block, rows, session)
@@ -61,7 +61,7 @@ class Chip:
             wired = Wired(synapses.memory, detector.memory, *np.zeros((2, self.rows), np.float32))
         return FastNetwork(self.block, self.tables, state, wired)
 
-    def unloaded(self) -> "Chip":
+    def unloaded(self) -> Chip:
         """With every column always read into an ideal virtual ground."""
         return replace(self, tables=self.tables._replace(full_scale=np.float32(0), reference=np.float32(-1)))
 

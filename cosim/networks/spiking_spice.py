@@ -25,12 +25,12 @@ class Lumping:
     cells: Sequence[np.ndarray]  # [neuron][row]
 
     @classmethod
-    def none(cls, state: State) -> "Lumping":
+    def none(cls, state: State) -> Lumping:
         rows = np.arange(state.synapses.shape[1])
         return cls(rows, [rows] * len(state.devices))
 
     @classmethod
-    def of(cls, state: State, raster: np.ndarray, wired: bool) -> "Lumping":
+    def of(cls, state: State, raster: np.ndarray, wired: bool) -> Lumping:
         """Rows with the same raster[slot, row] share a line. Without wires, like cells on it merge."""
         words = np.unique(raster.T, axis=0, return_inverse=True)[1]
         bins = np.clip(state.synapses * STATE_BINS, 0, STATE_BINS - 1).astype(int)
@@ -49,7 +49,7 @@ def means(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def circuit_of(calibration: SpikingCalibration, state: State, lumping: Lumping) -> SpikingCircuit:
     synapse, crossbar, rows = calibration.synapse, calibration.reads.crossbar, len(lumping.words)
-    columns = list(map(lumping.column, lumping.cells, synapse.in_model_units(state.synapses)))
+    columns = list(map(lumping.column, lumping.cells, synapse.in_model_units(state.synapses), strict=True))
     off = states_at(calibration.tables.synapse[CONDUCTANCE], crossbar.device.g_min / crossbar.device.g_max)
     detector_cells = np.arange(rows) if crossbar.wire else lumping.words
     detector = lumping.column(detector_cells, np.full(rows, synapse.in_model_units(off)))

@@ -35,7 +35,7 @@ def audit_plots(name: str, audit: Audit | None) -> Iterator[Plot]:
         yield Plot("audit", partial(_figure, name, audit), caption, "audit")
 
 
-def _figure(name: str, audit: Audit) -> "Figure":
+def _figure(name: str, audit: Audit) -> Figure:
     from cosim.reports.plotting import label_axis, panels  # A read that is not saved needs no Matplotlib.
 
     figure, (currents, errors) = panels(f"{name}: the fast model against ngspice", 2)

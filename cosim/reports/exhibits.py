@@ -16,7 +16,7 @@ from cosim.design.values import Value
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Topic = Literal["results", "waveforms", "sweeps", "learning", "model", "audit"]
+type Topic = Literal["results", "waveforms", "sweeps", "learning", "model", "audit"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Plot:
     """It is drawn when first needed. `name` is the stem of its files, and `topic` its section of the page."""
 
     name: str
-    draw: Callable[[], "Figure"]
+    draw: Callable[[], Figure]
     caption: str
     topic: Topic = "results"
 

@@ -18,7 +18,7 @@ AXES = {
 MOST_CURVES, MOST_DOTS = 40, 20_000
 
 
-def fit_figure(fit: Fit) -> "Figure":
+def fit_figure(fit: Fit) -> Figure:
     from cosim.reports.plotting import label_axis, panels
 
     points, (along, along_unit, quantity, unit) = fit.points, AXES[fit.kind]

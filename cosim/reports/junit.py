@@ -24,7 +24,7 @@ class Case(NamedTuple):
     text: str
 
 
-def write_junit(path: Path, review: "Review") -> None:
+def write_junit(path: Path, review: Review) -> None:
     stem = review.design.path.stem
     _write(path, [_suite(f"{stem}.{each.name}", _cases(each), each.seconds) for each in review.outcomes])
 
@@ -34,7 +34,7 @@ def write_junit_error(path: Path, design: Path, message: str) -> None:
     _write(path, [_suite(design.stem, [Case("is valid", "error", message)])])
 
 
-def _cases(outcome: "Outcome") -> Iterator[Case]:
+def _cases(outcome: Outcome) -> Iterator[Case]:
     tags = {"pass": "system-out", "fail": "failure", "skipped": "skipped"}
     checks = [Case(each.verdict.check.text, tags[each.state], str(each)) for each in outcome.findings]
     if faults := outcome.faults:

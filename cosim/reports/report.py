@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from rich import box
 from rich.console import RenderableType
@@ -18,8 +18,7 @@ from cosim.experiments.result import Result
 from cosim.reports.exhibits import Data, Plot
 from cosim.reports.findings import Finding, audit_table, checks_table, measures_table
 
-Files = dict[str, bytes | str]
-Kind = TypeVar("Kind", bound=Result)
+type Files = dict[str, bytes | str]
 
 
 VERDICTS = {True: ("pass", "green"), False: ("FAIL", "bold red"), None: ("skipped", "yellow")}
@@ -61,7 +60,7 @@ def unapplied_lines(block: Block) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Report(Generic[Kind]):
+class Report[Kind: Result]:
     result: Kind
     hides_nan: ClassVar[bool] = False  # whether a measure that was not taken is shown only if it is checked
 

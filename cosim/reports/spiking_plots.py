@@ -31,13 +31,13 @@ def draw_confusion(plot: Any, shares: np.ndarray, names: list[str] | None = None
         plot.text(column, row, f"{100 * share:.0f}", ha="center", va="center", size="x-small", color=colour)
 
 
-def confusion_plot(result: "SpikingResult") -> Figure:
+def confusion_plot(result: SpikingResult) -> Figure:
     figure, [plot] = panels(f"{result.experiment.name}: {100 * result.score.accuracy:.1f} % right", 1)
     draw_confusion(plot, result.confusion, result.task.names)
     return figure
 
 
-def weights_plot(result: "SpikingResult") -> Figure:
+def weights_plot(result: SpikingResult) -> Figure:
     """The first neurons, in the order of their labels."""
     shown = np.argsort(result.score.labels[:MOST_MAPS], kind="stable")
     (height, width), across = result.task.shape, min(len(shown), 5 if len(shown) <= 15 else 10)
@@ -52,7 +52,7 @@ def weights_plot(result: "SpikingResult") -> Figure:
     return figure
 
 
-def input_plot(result: "SpikingResult") -> Figure:
+def input_plot(result: SpikingResult) -> Figure:
     figure, (spikes, detector) = panels(f"{result.experiment.name}: spikes and the detector", 2)
     slots, rows = np.nonzero(result.raster)
     chip, size = result.chip, 4 if result.chip.rows <= 64 else 0.7
@@ -76,7 +76,7 @@ def input_plot(result: "SpikingResult") -> Figure:
     return figure
 
 
-def history_plot(result: "SpikingResult") -> Figure:
+def history_plot(result: SpikingResult) -> Figure:
     """The thresholds, any scores along the run, and the synapses of the first few images' neurons."""
     chip, steps, snapshots = result.chip, list(result.snapshots), list(result.snapshots.values())
     labels = result.score.labels[: len(snapshots[0].synapses)]
@@ -115,7 +115,7 @@ def history_plot(result: "SpikingResult") -> Figure:
     return figure
 
 
-def intruder_plot(result: "SpikingResult") -> Figure:
+def intruder_plot(result: SpikingResult) -> Figure:
     assert result.intrusion
     figure, (fires, contour) = panels(f"{result.experiment.name}: intruders", 2)
     truths, answers, first = result.intrusion.labels, result.intrusion.answers, len(result.score.answers)

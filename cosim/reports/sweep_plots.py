@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -26,8 +26,6 @@ MOST_CONFUSIONS = 6
 MOST_KEYS = 8  # that an axis names, of those varied together
 LONGEST_KEY = 55
 MARKERS = "os^DvP*Xh<"
-
-Item = TypeVar("Item")
 
 
 def sweep_plots(sheet: Sheet) -> Iterator[Plot]:
@@ -91,7 +89,7 @@ def _wants_log(values: np.ndarray) -> bool:
     return bool(finite.size and finite.min() > 0 and finite.max() >= 100 * finite.min())
 
 
-def _plots(
+def _plots[Item](
     name: str,
     caption: str,
     topic: Topic,
@@ -106,7 +104,7 @@ def _plots(
         yield Plot(name + f"_{number + 1}" * bool(number), figure, caption, topic)
 
 
-def _figure(title: str, items: Sequence[Item], draw: Callable[[Any, Item], None]) -> Figure:
+def _figure[Item](title: str, items: Sequence[Item], draw: Callable[[Any, Item], None]) -> Figure:
     """A panel for each item. Panels with the same legend share one."""
     figure, plots = panels(title, len(items))
     legends = []

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from pathlib import Path
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from cosim.session import GLANCE_SECONDS, stop_if_cancelled
 from cosim.spice.failures import Failure, relevant_lines
@@ -59,7 +59,7 @@ class Child:
                 if monotonic() > deadline:
                     raise Failure(f"gave no answer in {timeout:g} s (COSIM_SPICE_TIMEOUT sets this limit)")
             return self.connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             status = self.process.wait()
             if status == -signal.SIGINT:
                 raise KeyboardInterrupt from None
@@ -82,10 +82,7 @@ def _end(process: subprocess.Popen[bytes], folder: Path, owner: int, leader: boo
         shutil.rmtree(folder, ignore_errors=True)
 
 
-Kind = TypeVar("Kind", bound=Child)
-
-
-class Idle(list[Kind]):
+class Idle[Kind: Child](list[Kind]):
     """Children that wait for more work."""
 
     def __init__(self) -> None:

@@ -184,7 +184,7 @@ class Simulator(NgSpiceShared):
         try:
             self.parent.send(reply)
             return self.parent.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             leave()
 
 
@@ -221,7 +221,7 @@ def serve(parent: Connection) -> None:
         while True:
             method, *arguments = parent.recv()
             parent.send(getattr(simulator, method)(*arguments))
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         leave()
 
 

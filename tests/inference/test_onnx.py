@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -21,6 +20,7 @@ NORMAL = np.random.default_rng(0).normal
 
 
 def runtime(path, samples):
+    onnxruntime = pytest.importorskip("onnxruntime", reason="ONNX Runtime has no build for this Python")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
     session = onnxruntime.InferenceSession(path, options)
@@ -73,7 +73,7 @@ def test_windows(onnx_file, operator, size, strides, dilations, data):
         }
         options |= {"ceil_mode": data.draw(st.integers(0, 1))} if operator != "Conv" else {}
     else:
-        options["strides"] = list(map(min, size, strides))
+        options["strides"] = list(map(min, size, strides, strict=True))
     if operator == "AveragePool":
         options["count_include_pad"] = data.draw(st.integers(0, 1))
     if operator == "Conv":

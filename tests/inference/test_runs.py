@@ -235,7 +235,7 @@ def test_training_with_effects_is_audited_and_scoring_leaves_it_alone(train):
     settings |= {"cell__read_noise": 0.05, "training__limit": 150, "training__fidelity": "calibrated"}
     plain, scored = train(**settings), train(training__evaluate_every=40, array__audit_reads=8, **settings)
     assert plain.passed and plain.measures["audit_reads"] == 12
-    assert all(map(np.array_equal, plain.weights, scored.weights))
+    assert all(map(np.array_equal, plain.weights, scored.weights, strict=True))
 
 
 def test_an_offload_programs_its_own_cells(design):

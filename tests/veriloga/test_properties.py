@@ -70,8 +70,8 @@ def random_expression(rng, depth):
         ]
     )
     try:
-        values = list(map(function, xs, ys, zs))
-    except (ArithmeticError, ValueError):
+        values = list(map(function, xs, ys, zs, strict=True))
+    except ArithmeticError, ValueError:
         return a, xs
     return (text, values) if all(x == 0 or 1e-3 < abs(x) < 30 for x in values) else (a, xs)
 

@@ -28,7 +28,7 @@ RAILS = ("vdd", "vss")
 
 
 @lru_cache(maxsize=64)
-def _read(file: Path, version: object) -> tuple["Fragment", Mapping[str, Measure]]:
+def _read(file: Path, version: object) -> tuple[Fragment, Mapping[str, Measure]]:
     from cosim.design.benches.stimulus_units import measure_units
     from cosim.models.spice.fragment import read_fragment
 
@@ -40,7 +40,7 @@ def _read(file: Path, version: object) -> tuple["Fragment", Mapping[str, Measure
     }
 
 
-def _scale_unit(fragment: "Fragment") -> str:
+def _scale_unit(fragment: Fragment) -> str:
     """That of the time, the frequency or the swept source."""
     keyword, *words = fragment.analysis.text().split()
     return {".tran": "s", ".ac": "Hz"}.get(keyword) or ("A" if "".join(words)[:1] == "i" else "V")
@@ -69,7 +69,7 @@ class OwnStimulus(BenchTest):
     )
 
     @property
-    def fragment(self) -> "Fragment":
+    def fragment(self) -> Fragment:
         with self._located():
             return self._as_it_stands()[0]
 
@@ -81,7 +81,7 @@ class OwnStimulus(BenchTest):
         with self._located():
             return self._as_it_stands()[1]
 
-    def _as_it_stands(self) -> tuple["Fragment", Mapping[str, Measure]]:
+    def _as_it_stands(self) -> tuple[Fragment, Mapping[str, Measure]]:
         from cosim.models.spice.statements import stamp
 
         return _read(self.file, stamp(self.file))
@@ -89,7 +89,7 @@ class OwnStimulus(BenchTest):
     def process_of(self, subject: Block) -> Process:
         return subject.process if isinstance(subject, Crossbar | Amplifier | Neuron) else self.process
 
-    def resolved(self, subject: Block) -> "Stimulus":
+    def resolved(self, subject: Block) -> Stimulus:
         """The file, with `supply` and `read` taken from the block, and its wiring checked."""
         from cosim.models.spice.stimulus import resolve_fragment
         from cosim.models.spice.wiring import check_wiring
@@ -102,7 +102,7 @@ class OwnStimulus(BenchTest):
             check_wiring(stimulus, self.terminals(subject), subject.title)
         return stimulus
 
-    def terminals(self, subject: Block) -> "Terminals":
+    def terminals(self, subject: Block) -> Terminals:
         from cosim.models.spice.wiring import Terminals
 
         if isinstance(subject, Device):

@@ -6,7 +6,7 @@ from cosim.design.units import UNITS, Dimension
 from cosim.models.spice.expressions import ExpressionError, Token, is_probe, tokenize
 from cosim.models.spice.measures import Measurement, Probe
 
-Known = Mapping[str, Dimension | None]
+type Known = Mapping[str, Dimension | None]
 
 PLAIN = UNITS[""].dimension
 _PART_UNITS = {"db": "dB", "p": "deg"}
@@ -56,7 +56,7 @@ def _of_expression(text: str, known: Known) -> Dimension | None:
     try:
         pending = tokenize(text)[::-1]
         dimension = _sum(pending, known)
-    except (ExpressionError, LookupError, RecursionError):
+    except ExpressionError, LookupError, RecursionError:
         return None
     return None if pending else dimension
 

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cosim.datasets import SOURCES
 from cosim.design import Experiment
 
-Value = TypeVar("Value")
-OnFile = Callable[[Path, object], Any]  # is given a file, and the record whose key names it
+type OnFile = Callable[[Path, object], Any]  # is given a file, and the record whose key names it
 
 
 def described(value: Any, on_file: OnFile, owner: object = None) -> Any:
@@ -34,7 +33,7 @@ def _deciding(kind: type) -> list[str]:
     return [name for name in names if not (name == "checks" and issubclass(kind, Experiment))]
 
 
-def copied(value: Value, on_file: OnFile = lambda path, _: path, owner: object = None) -> Value:
+def copied[Value](value: Value, on_file: OnFile = lambda path, _: path, owner: object = None) -> Value:
     """The blocks with `on_file` in place of each file, and without anything that they have read from one."""
     if isinstance(value, Path):
         return on_file(value, owner)

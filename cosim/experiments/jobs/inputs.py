@@ -12,7 +12,7 @@ from cosim.models.loading import VERILOG_A_SUFFIXES
 from cosim.models.spice.definitions import source_files
 from cosim.models.spice.statements import stamp
 
-Stamps = list[tuple[int, ...]]
+type Stamps = list[tuple[int, ...]]
 
 
 def digest_of(data: object) -> str:

@@ -18,7 +18,7 @@ from cosim.spice.failures import Failure
 ATTEMPTS = 3  # at a task whose worker dies
 SETTINGS = ("COSIM_", "NGSPICE_", "NUMBA_", "CONDA_PREFIX", "HOME", "XDG_")  # variables that reach a run
 
-Tables = Callable[[Table], bytes | None]
+type Tables = Callable[[Table], bytes | None]
 
 
 class _Worker(Child):

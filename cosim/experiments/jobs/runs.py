@@ -50,7 +50,7 @@ class Run:
     resumed: bool = False  # whether an earlier sweep or search had finished it
 
     @classmethod
-    def of(cls, seed: int, result: Result) -> "Run":
+    def of(cls, seed: int, result: Result) -> Run:
         if (curve := getattr(result, "curve", None)) is not None:
             curve = curve[np.linspace(0, len(curve) - 1, min(len(curve), CURVE_POINTS)).round().astype(int)]
         offered = getattr(result, "sweep_arrays", {})
@@ -66,7 +66,7 @@ class Run:
         )
 
     @classmethod
-    def failed(cls, seed: int, error: InputError | SimulatorError) -> "Run":
+    def failed(cls, seed: int, error: InputError | SimulatorError) -> Run:
         return cls(seed, error=type(error)(*error.args))  # A copy, without the frames and their arrays.
 
     @property

@@ -7,7 +7,7 @@ blocks are joined in pairs, and the ports that they share are eliminated, until 
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float64]
+type Matrix = NDArray[np.float64]
 
 MOST_WIRES = 1024  # of either kind
 LEAST_RESISTANCE = 1e-9  # of a segment, whose conductance would otherwise round the cells' away

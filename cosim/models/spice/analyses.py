@@ -20,7 +20,7 @@ MAX_CORNERS = 200_000
 SAME_TIME = 1e-13  # Times that differ by less than this share differ only by rounding.
 JUMP = 1e-3  # The length of a vertical edge, in steps of the analysis.
 
-Corner = tuple[float, float]  # a time and a value
+type Corner = tuple[float, float]  # a time and a value
 _PWL_OPTIONS = {"td": 0.0, "r": -1.0}
 
 # analysis -> the pattern of its arguments (number, word, uic), and how a user writes them

@@ -47,7 +47,7 @@ class Scope:
     parameters: dict[str, Formula] = field(default_factory=dict)
     functions: dict[str, Formula] = field(default_factory=dict)
     models: dict[str, dict[str, Statement]] = field(default_factory=dict)  # name -> its bins
-    subcircuits: dict[str, "Scope"] = field(default_factory=dict)
+    subcircuits: dict[str, Scope] = field(default_factory=dict)
     body: list[Statement] = field(default_factory=list)
 
     def assign(self, statement: Statement) -> list[str]:

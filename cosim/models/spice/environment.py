@@ -84,13 +84,13 @@ class Environment:
 
     scope: Scope
     symbols: Symbols
-    caller: "Environment | None" = None
+    caller: Environment | None = None
     path: str = ""
     nodes: dict[str, str] = field(default_factory=dict)
     values: dict[str, list[Token]] = field(default_factory=dict)
     _resolving: set[str] = field(default_factory=set)
 
-    def outwards(self) -> Iterator["Environment"]:
+    def outwards(self) -> Iterator[Environment]:
         level: Environment | None = self
         while level:
             yield level

@@ -117,7 +117,7 @@ def _apply(function: Callable[..., float] | None, *arguments: float) -> float:
         return math.nan
     try:
         return float(function(*arguments))
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return math.nan  # Harmless in the branch that a condition does not take.
 
 

@@ -82,7 +82,7 @@ def stamp(path: Path) -> tuple[int, ...]:
     """What changes when a file does, its time of change first. Empty if it is not a regular file."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ()
     marks = (status.st_ctime_ns, status.st_size, status.st_mtime_ns, status.st_ino, status.st_dev)
     return marks if stat.S_ISREG(status.st_mode) else ()

@@ -39,23 +39,23 @@ class Expr:
     """
 
     op: str
-    args: tuple["Expr", ...]
+    args: tuple[Expr, ...]
     value: Any
     constant: bool
 
-    def __add__(self, other: "Expr | float") -> "Expr":
+    def __add__(self, other: Expr | float) -> Expr:
         return apply("+", self, other)
 
-    def __sub__(self, other: "Expr | float") -> "Expr":
+    def __sub__(self, other: Expr | float) -> Expr:
         return apply("-", self, other)
 
-    def __mul__(self, other: "Expr | float") -> "Expr":
+    def __mul__(self, other: Expr | float) -> Expr:
         return apply("*", self, other)
 
-    def __truediv__(self, other: "Expr | float") -> "Expr":
+    def __truediv__(self, other: Expr | float) -> Expr:
         return apply("/", self, other)
 
-    def __neg__(self) -> "Expr":
+    def __neg__(self) -> Expr:
         return apply("neg", self)
 
 
@@ -71,7 +71,7 @@ def leaf(kind: str, value: Any = None) -> Expr:
     return _node(kind, (), value)
 
 
-def number(value: "Expr | float") -> Expr:
+def number(value: Expr | float) -> Expr:
     return value if isinstance(value, Expr) else leaf("number", value + 0.0)
 
 
@@ -108,7 +108,7 @@ def _folded(op: str, values: list[float]) -> Expr:
     try:
         if math.isfinite(result := _OPERATIONS[op](*values)):
             return number(result)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         pass
     shown = [f"{value:g}" for value in values]
     return leaf("undefined", f"{op}({', '.join(shown)})" if op[0].isalpha() else f" {op} ".join(shown))

@@ -13,7 +13,7 @@ MAX_BYTES = 1_000_000
 MAX_WORDS = 200_000
 MAX_NESTING = 32
 
-Contents = dict[Path, bytes | None]  # None for a file that would have been read, had it existed
+type Contents = dict[Path, bytes | None]  # None for a file that would have been read, had it existed
 
 _CONSTANTS = Path(__file__).with_name("constants.vams")
 _DISCIPLINES = ("disciplines.vams", "disciplines.h", "discipline.h")  # declarations.py knows their content

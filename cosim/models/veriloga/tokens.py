@@ -28,7 +28,7 @@ class Word(Token):
     place: Location
 
     @classmethod
-    def at(cls, kind: str, text: str, place: Location) -> "Word":
+    def at(cls, kind: str, text: str, place: Location) -> Word:
         word = cls(kind, text)
         word.place = place
         return word

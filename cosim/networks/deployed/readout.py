@@ -11,7 +11,7 @@ from cosim.calibration.fast_array import FastArray
 from cosim.design import Crossbar
 from cosim.networks.arrays import Array
 
-ArrayMaker = Callable[[tuple[int, int]], Array]
+type ArrayMaker = Callable[[tuple[int, int]], Array]
 
 
 def covering(values: np.ndarray, share: float) -> float:
@@ -38,7 +38,7 @@ class Readout:
         self.random = np.random.default_rng(0)
         self.reads, self.total_current = 0, 0.0  # so far
 
-    def twin(self, random: np.random.Generator) -> "Readout":
+    def twin(self, random: np.random.Generator) -> Readout:
         """The same cells, with its own noise and counts. Unless ngspice reads it, another thread may."""
         twin = copy(self)
         twin.arrays = [array.twin() if isinstance(array, FastArray) else array for array in self.arrays]

@@ -28,7 +28,7 @@ class Box:
     block: Block | None = None
     lines: Sequence[str] = ()
     y: float = 0
-    neighbours: list["Box"] = field(default_factory=list, repr=False)
+    neighbours: list[Box] = field(default_factory=list, repr=False)
 
     @property
     def x(self) -> int:
