@@ -96,7 +96,7 @@ def _split(counts: np.ndarray, conductances: np.ndarray) -> Iterator[Ramp]:
         way = 1 if smooth[last] > smooth[first] else -1
         if first:  # On a plateau the pulses may have turned anywhere, so the ramp starts where it leaves.
             band = NOISE_BAND * max(noise, _noise(conductances[max(first - NEARBY, 0) : first + NEARBY]))
-            first += np.flatnonzero(way * (smooth[first:last] - smooth[first]) <= band).max(initial=0)
+            first += int(np.flatnonzero(way * (smooth[first:last] - smooth[first]) <= band).max(initial=0))
         rows = slice(first, last + 1)
         if last + 1 - first >= SHORTEST_RAMP and counts[last] > counts[first]:
             yield Ramp(counts[rows] - counts[first], conductances[rows], way)
