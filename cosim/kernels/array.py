@@ -3,14 +3,12 @@
 import numpy as np
 
 from cosim.kernels.cells import store_terms
-from cosim.kernels.compiler import address_of, call_at, inlined, kernel
-from cosim.kernels.lanes import ONE, ZERO, Floats, Lanes, gather, load, spread, store, total
+from cosim.kernels.compiler import address_of, addressed, call_at, inlined, kernel
+from cosim.kernels.lanes import ZERO, Floats, Lanes, gather, load, spread, store, total
 from cosim.kernels.layout import CURRENT, END_VOLTAGE, LOAD, WEIGHTED, Array, Tile, runs
 from cosim.kernels.sense import LOSS, POWER, sensed
 from cosim.kernels.single.selection import choose_rows, gather_terms
 from cosim.kernels.single.solver import solve_tile
-
-__all__ = ["ONE", "ZERO", "read", "read_many", "with_reader", "write_conductances", "write_slot"]
 
 
 @inlined
@@ -51,7 +49,7 @@ def with_reader(array: Array) -> Array:
     return array._replace(reader=address_of(reader, array, vector, vector))
 
 
-@kernel
+@addressed
 def _read_rows(array: Array, inputs: Floats, currents: Floats) -> bool:
     technology, work = array.technology, array.work
     for band in range(len(array.tile_currents)):
@@ -69,7 +67,7 @@ def _read_rows(array: Array, inputs: Floats, currents: Floats) -> bool:
     return True
 
 
-@kernel
+@addressed
 def _read_gates(array: Array, inputs: Floats, currents: Floats) -> bool:
     """Unselected cells are left out, unless they alone carry current or could upset the solver's bound."""
     technology, work = array.technology, array.work

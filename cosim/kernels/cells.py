@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.kernels.compiler import address_of, inlined, kernel
+from cosim.kernels.compiler import address_of, addressed, inlined
 from cosim.kernels.horner import polynomial
 from cosim.kernels.lanes import (
     ZERO,
@@ -73,7 +73,7 @@ def store_terms(cell: CellPolynomial, terms: Floats, j: int, k: int, g: Lanes, f
 def _compiled(make: Maker, form: str, folded: bool) -> Any:
     function = make(form, folded)
     function.__qualname__ = re.sub(r"\W+", "_", f"{function.__name__}{form}{folded}")  # names its cache file
-    return kernel(function)
+    return addressed(function)
 
 
 def compiled_for(cell: CellPolynomial, make: Maker, *arguments: object) -> int:

@@ -8,35 +8,50 @@ from typing import Any
 import numba
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 # Kernels allocate nothing, so they need no reference counting. NaN and infinity keep their meaning.
-OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
+_NO_ENTRY = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compiles a function that Python calls, and keeps the result on disk."""
+    return _cached(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+
+
+def addressed[Function: Callable[..., object]](function: Function) -> Function:
+    """A kernel that only `call_at` calls."""
+    return _cached(function, **_NO_ENTRY)
+
+
+def _cached(function: Any, **options: object) -> Any:
     # Numba notices a change to the function's own file only. The name covers the files that it calls.
     function.__qualname__ += f"_{_DIGEST}"
-    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return numba.njit(cache=True, **options)(function)
 
 
 def routine[Function: Callable[..., object]](function: Function) -> Function:
     """Compiles a function that only kernels call, which is quicker without a Python entry point."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return numba.njit(**_NO_ENTRY)(function)
 
 
 def shared[Function: Callable[..., object]](function: Function) -> Function:
     """A function that kernels compile, and that also runs as plain Python."""
-    return register_jitable(**OPTIONS)(function)
+    return register_jitable(**_OPTIONS)(function)
+
+
+def compiled_as(function: Callable[..., object]) -> Any:
+    """Marks what picks, by the types of the arguments, the code that kernels run for a Python function."""
+    return overload(function, jit_options=_OPTIONS, strict=False)
 
 
 def inlined[Function: Callable[..., object]](function: Function) -> Function:
     """A routine for an inner loop."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(function)
+    return numba.njit(forceinline=True, **_NO_ENTRY)(function)
 
 
 def address_of(compiled: Any, *arguments: object) -> int:

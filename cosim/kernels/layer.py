@@ -7,12 +7,11 @@ As plain Python they ask any array that has `write` and `read`, and any `pulser`
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
 from numpy.typing import NDArray
 
-from cosim.kernels.array import ONE, ZERO, read, write_conductances, write_slot
-from cosim.kernels.compiler import OPTIONS, routine, shared
-from cosim.kernels.lanes import Floats, Lanes, gather, larger
+from cosim.kernels.array import read, write_conductances, write_slot
+from cosim.kernels.compiler import compiled_as, routine, shared
+from cosim.kernels.lanes import ONE, ZERO, Floats, Lanes, gather, larger
 from cosim.kernels.memory import decay, update
 from cosim.kernels.pulses import PulsedCells, pass_sample, request_pulses, scatter_steps, sense_states
 
@@ -55,7 +54,7 @@ def weigh(layer: Layer) -> bool:
     return True
 
 
-def advance(layer: Layer, learning: bool | np.bool_) -> None:
+def advance(layer: Layer, learning: bool) -> None:
     """Lets one sample pass, with or without an update, and puts the outcome on the array."""
     if isinstance(layer.memory, PulsedCells):
         _advance_pulsed(layer, learning)
@@ -72,12 +71,12 @@ def _is_ideal(layer_type: Any) -> bool:
     return str(layer_type[0]) == "none"
 
 
-@overload(weigh, jit_options=OPTIONS, strict=False)
+@compiled_as(weigh)
 def _compiled_weigh(layer: Any) -> Any:
     return (lambda layer: _multiply(layer)) if _is_ideal(layer) else (lambda layer: _read_pairs(layer))
 
 
-@overload(advance, jit_options=OPTIONS, strict=False)
+@compiled_as(advance)
 def _compiled_advance(layer: Any, learning: Any) -> Any:
     def ideal(layer: Layer, learning: bool) -> None:
         _advance_typed(layer, learning)
@@ -93,13 +92,13 @@ def _compiled_advance(layer: Any, learning: Any) -> Any:
     return ideal if _is_ideal(layer) else pulsed if layer[1].instance_class is PulsedCells else typed
 
 
-@overload(_give_pulses, jit_options=OPTIONS, strict=False)
+@compiled_as(_give_pulses)
 def _compiled_give_pulses(layer: Any) -> Any:
     return lambda layer: pass_sample(layer.memory)
 
 
 @shared
-def _advance_typed(layer: Layer, learning: bool | np.bool_) -> None:
+def _advance_typed(layer: Layer, learning: bool) -> None:
     if learning:
         update(layer.memory, layer.weights, layer.inputs, layer.steps)
     else:
@@ -107,7 +106,7 @@ def _advance_typed(layer: Layer, learning: bool | np.bool_) -> None:
 
 
 @shared
-def _advance_pulsed(layer: Layer, learning: bool | np.bool_) -> None:
+def _advance_pulsed(layer: Layer, learning: bool) -> None:
     if learning:
         request_pulses(layer.memory, layer.inputs, layer.steps)
     else:

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.extending import overload
 from numpy.typing import NDArray
 
 from cosim.kernels.array import read, write_slot
-from cosim.kernels.compiler import OPTIONS, inlined, routine
+from cosim.kernels.compiler import compiled_as, inlined, routine
 from cosim.kernels.lanes import WIDTH, Floats, gather, larger, load, peak, spread, store, total
 from cosim.kernels.spikes import Integers
 
@@ -82,7 +81,7 @@ def _write_column(wired: Any, model: Model, neuron: int) -> None:
     raise NotImplementedError
 
 
-@overload(_detect, jit_options=OPTIONS, strict=False)
+@compiled_as(_detect)
 def _compiled_detect(wired: Any, tables: Any, rows: Any) -> Any:
     def solved(wired: Wired, tables: Tables, rows: Integers) -> np.float32:
         wired.inputs[:] = 0
@@ -96,7 +95,7 @@ def _compiled_detect(wired: Any, tables: Any, rows: Any) -> Any:
     return counted if wired == types.none else solved
 
 
-@overload(_read_columns, jit_options=OPTIONS, strict=False)
+@compiled_as(_read_columns)
 def _compiled_read_columns(wired: Any, model: Any, rows: Any) -> Any:
     def solved(wired: Wired, model: Model, rows: Integers) -> bool:
         return read(wired.synapses, wired.inputs, model.flat_currents)
@@ -116,7 +115,7 @@ def _compiled_read_columns(wired: Any, model: Any, rows: Any) -> Any:
     return summed if wired == types.none else solved
 
 
-@overload(_write_column, jit_options=OPTIONS, strict=False)
+@compiled_as(_write_column)
 def _compiled_write_column(wired: Any, model: Any, neuron: Any) -> Any:
     def solved(wired: Wired, model: Model, neuron: int) -> None:
         for row in range(len(wired.column)):

@@ -2,15 +2,14 @@
 
     y = W x,   z = 1 / (1 + exp(-y)),   W -= rate * dE/dy * x^T   for  E = |z - target|^2 / 2
 
-The loops are written once. They run compiled, or as plain Python in lock-step with ngspice.
+The loop is written once. It runs compiled, or as plain Python in lock-step with ngspice.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.kernels.array import ONE, ZERO
 from cosim.kernels.compiler import kernel, shared
-from cosim.kernels.lanes import Floats
+from cosim.kernels.lanes import ONE, ZERO, Floats
 from cosim.kernels.layer import Layer, advance, weigh
 
 type Bytes = NDArray[np.uint8]
@@ -58,29 +57,22 @@ def _propagate_error(layers: tuple[Layer, ...], label: int, rate: np.float32) ->
 
 
 @kernel
-def train(layers: tuple[Layer, ...], images: Bytes, labels: Bytes, rate: np.float32) -> bool:
-    """One step on each image in turn. False if a read did not converge."""
-    for sample in range(len(images)):
-        if not forward(layers, images[sample]):
-            return False
-        _propagate_error(layers, labels[sample], rate)
-        for layer in layers:
-            advance(layer, np.bool_(True))
-    return True
-
-
-@kernel
-def classify(layers: tuple[Layer, ...], images: Bytes, scores: Floats, ageing: bool) -> bool:
+def run_images(
+    layers: tuple[Layer, ...], images: Bytes, scores: Floats, labels: Bytes, rate: np.float32, ageing: bool
+) -> bool:
     """Fills scores[image, class] with the last layer's y. False if a read did not converge.
 
-    With `ageing`, a sample's time passes after each image.
+    Each image that has a label is then learned. With `ageing`, a sample's time passes after the others too.
     """
     for sample in range(len(images)):
         if not forward(layers, images[sample]):
             return False
         for j in range(scores.shape[1]):
             scores[sample, j] = layers[-1].outputs[j]
-        if ageing:
+        learning = sample < len(labels)
+        if learning:
+            _propagate_error(layers, labels[sample], rate)
+        if learning or ageing:
             for layer in layers:
-                advance(layer, np.bool_(False))
+                advance(layer, learning)
     return True

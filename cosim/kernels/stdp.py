@@ -6,10 +6,8 @@ Compiled, it drives a `Model`. As plain Python it drives any object with the met
 
 from typing import Any, NamedTuple
 
-from numba.extending import overload
-
 from cosim.kernels import neurons
-from cosim.kernels.compiler import OPTIONS, kernel, shared
+from cosim.kernels.compiler import compiled_as, kernel, shared
 from cosim.kernels.lanes import Floats
 from cosim.kernels.neurons import NOBODY, RESET, SET, UNSOLVED
 from cosim.kernels.spikes import DISCHARGE, LAST_PAIR, PARTIAL_RESET, Integers, Spikes
@@ -46,9 +44,9 @@ def weaken(circuit: Any) -> None:
     circuit.weaken()
 
 
-overload(listen, jit_options=OPTIONS, strict=False)(lambda *_: lambda *given: neurons.listen(*given))
-overload(program, jit_options=OPTIONS, strict=False)(lambda *_: lambda *given: neurons.program(*given))
-overload(weaken, jit_options=OPTIONS, strict=False)(lambda *_: lambda *given: neurons.weaken(*given))
+compiled_as(listen)(lambda *_: lambda *given: neurons.listen(*given))
+compiled_as(program)(lambda *_: lambda *given: neurons.program(*given))
+compiled_as(weaken)(lambda *_: lambda *given: neurons.weaken(*given))
 
 
 @shared

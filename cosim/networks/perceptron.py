@@ -1,8 +1,8 @@
 """A perceptron whose layers lie on arrays."""
 
+import inspect
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from cosim.calibration.audit import READS_PER_MOMENT, Moment, capture
 from cosim.calibration.fast_array import NOT_CONVERGED, FastArray
 from cosim.design import Memory, Perceptron
 from cosim.errors import SimulatorError
-from cosim.kernels import perceptron as kernels
 from cosim.kernels.layer import Layer, conductances
 from cosim.kernels.noise import new_stream
+from cosim.kernels.perceptron import run_images
 from cosim.networks.deployed.readout import ArrayMaker
 from cosim.networks.deployed.trainable import TrainableArray, Use
 from cosim.networks.stores import Store, TypedStore
@@ -84,13 +84,11 @@ class Network:
 
     def train(self, images: np.ndarray, labels: np.ndarray, rate: float) -> None:
         self._begin("training")
-        self._call(kernels.train, images, labels, np.float32(rate))
+        self._run(images, labels, rate, ageing=False)
 
     def classify(self, images: np.ndarray, ageing: bool = False, use: Use = "scoring") -> np.ndarray:
         self._begin(use)
-        scores = np.empty((len(images), self.block.sizes[-1]), np.float32)
-        self._call(kernels.classify, images, scores, ageing)
-        return scores.argmax(axis=1)
+        return self._run(images, np.empty(0, np.uint8), 0, ageing).argmax(axis=1)
 
     def layer_inputs(self, images: np.ndarray) -> list[np.ndarray]:
         """[image, row] of each layer."""
@@ -123,6 +121,11 @@ class Network:
         for array in self.imperfect:
             array.begin(use)
 
-    def _call(self, kernel: Any, *arguments: object) -> None:
-        if not (kernel if self.compiled else kernel.py_func)(self.layers, *arguments):
+    def _run(self, images: np.ndarray, labels: np.ndarray, rate: float, ageing: bool) -> np.ndarray:
+        # Numba would compile anew for read-only arrays.
+        images, labels = (np.require(each, requirements=["C", "W"]) for each in (images, labels))
+        scores = np.empty((len(images), self.block.sizes[-1]), np.float32)
+        run = run_images if self.compiled else inspect.unwrap(run_images)
+        if not run(self.layers, images, scores, labels, np.float32(rate), ageing):
             raise SimulatorError(NOT_CONVERGED)
+        return scores

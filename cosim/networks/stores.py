@@ -6,7 +6,7 @@ import numpy as np
 
 from cosim.design import Memory
 from cosim.kernels.layer import Layer
-from cosim.kernels.memory import TypedMemory, store
+from cosim.kernels.memory import TypedMemory, store, typed_memory
 from cosim.kernels.noise import Stream
 
 
@@ -27,18 +27,7 @@ class TypedStore:
         self.block = block
 
     def cells(self, shape: tuple[int, int], stream: Stream) -> TypedMemory:
-        block, gaps = self.block, self.block.states - 1 if self.block.states else 0
-        return TypedMemory(
-            sigma=np.float32(block.sigma),
-            rayleigh=block.sampler == "ford_jha",
-            idle_noise=np.float32(block.noise_on == "all"),
-            gaps=np.float32(gaps),
-            retention=np.float32(block.retention),
-            half_window=np.float32(block.window / 2),
-            window_retention=np.float32(block.retention_in_window if block.window else block.retention),
-            stream=stream,
-            noise=np.zeros(-(-shape[1] // 32) * 32, np.float32),
-        )
+        return typed_memory(self.block, shape[1], stream)
 
     def write(self, layer: Layer, weights: np.ndarray, offloading: bool) -> None:
         layer.weights[:] = weights
