@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy  # It loads each part at first use, and most runs need none.
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
-from scipy.ndimage import map_coordinates
 
 type Shape = tuple[int, int]
 
@@ -18,7 +17,8 @@ def grid_points(shape: Shape) -> np.ndarray:
 def resampled(table: np.ndarray, shape: Shape) -> np.ndarray:
     """By cubic splines, or by lines and parabolas where an axis has too few points."""
     for axis, count in enumerate(shape):
-        table = CubicSpline(np.linspace(0, 1, table.shape[axis]), table, axis)(np.linspace(0, 1, count))
+        spline = scipy.interpolate.CubicSpline(np.linspace(0, 1, table.shape[axis]), table, axis)
+        table = spline(np.linspace(0, 1, count))
     return np.ascontiguousarray(table)
 
 
@@ -53,6 +53,8 @@ def drift(rates: np.ndarray, seconds: float) -> np.ndarray:
     change = rates * (seconds / 2.0**doublings)
     for _ in range(doublings):
         first, second = np.moveaxis(np.clip(points + change, 0, 1) * last, -1, 0)
-        further = [map_coordinates(change[..., state], [second, first], order=1) for state in range(2)]
+        further = [
+            scipy.ndimage.map_coordinates(change[..., state], [second, first], order=1) for state in range(2)
+        ]
         change = change + np.stack(further, axis=-1)
     return change

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.ndimage import find_objects, label
 
 from cosim.calibration.cache import cached, fingerprint
 from cosim.calibration.grids import Shape, drift, grid_points, refined, resampled
@@ -214,7 +214,8 @@ def _keeping(response: PulseResponse, rates: np.ndarray) -> tuple[np.ndarray, fl
         states, np.linspace(0, 1, response.conductance.shape[1]), response.conductance.mean(axis=0)
     )
     pace = -rates[:, 0, 1:, FIRST].mean(axis=0) / states[1:]
-    stretches = [part for (part,) in find_objects(label(pace < pace.max() / 2)[0])]
+    slow, _ = scipy.ndimage.label(pace < pace.max() / 2)
+    stretches = [part for (part,) in scipy.ndimage.find_objects(slow)]
     middles = [
         0 if not s.start else len(pace) if s.stop == len(pace) else (s.start + s.stop + 1) // 2
         for s in stretches

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from PySpice.Spice.Netlist import Netlist, SubCircuit
@@ -135,16 +136,17 @@ class _TileWriter:
     def _node(self, name: str) -> str:
         return f"{self.tile.name}_{name}"
 
-    def _input_node(self, row: int, column: int) -> str:
-        """Where a row's input reaches a column. Column -1 is the driver."""
-        along_wire = column >= 0 and self.crossbar.drive == "rows" and self.crossbar.wire
-        return self._node(f"r{row}c{column}" if along_wire else f"in{row}")
+    def _input_nodes(self, column: int) -> list[str]:
+        """Where each row's input reaches a column. Column -1 is the driver."""
+        name, rows = self.tile.name, range(len(self.tile.states))
+        if column >= 0 and self.crossbar.drive == "rows" and self.crossbar.wire:
+            return [f"{name}_r{row}c{column}" for row in rows]
+        return [f"{name}_in{row}" for row in rows]
 
     def _drivers(self) -> str:
         tile, netlist = self.tile, Netlist()
         volts = driver_volts(self.crossbar, tile)
-        for row in range(len(tile.states)):
-            node = self._input_node(row, -1)
+        for row, node in enumerate(self._input_nodes(-1)):
             if tile.rising:
                 netlist.V(node, node, 0, rising(0, volts[0, row]))
             else:
@@ -153,23 +155,24 @@ class _TileWriter:
 
     def _row_wires(self) -> str:
         tile, netlist = self.tile, Netlist()
-        (rows, columns), wires = tile.states.shape, []
-        for row, column in np.ndindex(rows, columns):
-            value = f"{{{tile.offset + 1}*wire}}" if tile.offset and not column else "{wire}"
-            start, end = self._input_node(row, column - 1), self._input_node(row, column)
-            wires.append(f"R{end} {start} {end} {value}")
-        netlist.raw_spice = "\n".join(wires)
+        columns = tile.states.shape[1]
+        nodes = list(zip(*map(self._input_nodes, range(-1, columns)), strict=True))
+        values = [f"{{{tile.offset + 1}*wire}}" if tile.offset else "{wire}", *["{wire}"] * (columns - 1)]
+        netlist.raw_spice = "\n".join(
+            f"R{end} {start} {end} {value}"
+            for row in nodes
+            for (start, end), value in zip(pairwise(row), values, strict=True)
+        )
         if tile.loads is not None:
             for row, beyond in enumerate(tile.beyond.T):
-                end = self._input_node(row, columns - 1)
-                stepped_source(netlist, self._node(f"load{row}"), end, beyond, "I")
+                stepped_source(netlist, self._node(f"load{row}"), nodes[row][-1], beyond, "I")
         return section("Row wires, from the drivers on", netlist)
 
     def _column(self, column: int) -> str:
         """A column, as a chain of subcircuits from row 0 down to the sense node."""
         rows, netlist = len(self.tile.states), Netlist()
         gates, sense = self.crossbar.drive == "gates", self._node(f"sense{column}")
-        ends = [sense, "read"][: 1 + gates]
+        inputs, ends = self._input_nodes(column), [sense, "read"][: 1 + gates]
         definitions: list[str] = []
         before: list[str] = []
         for first in range(0, rows, ROWS_PER_SUBCIRCUIT):
@@ -177,12 +180,7 @@ class _TileWriter:
             name = column_name(self.tile, first, column)
             joined = self.crossbar.wire and part.stop < rows
             after = [f"{name}_{line}" for line in ("sense", "bit")[: len(ends)]] if joined else ends
-            ports = [
-                *(self._input_node(row, column) for row in part),
-                *before,
-                *after,
-                *["word"] * (not gates),
-            ]
+            ports = [*inputs[first : part.stop], *before, *after, *["word"] * (not gates)]
             if self.driven:
                 for row in part:
                     ports.append(state := self._node(f"state{row}_{column}"))

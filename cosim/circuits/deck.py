@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from cosim.errors import InputError
 
@@ -17,7 +18,9 @@ PROBES_PER_LINE = 4
 _FILE_NAME = re.compile(r"(?!spice\.rc$)\w[\w.+-]*", re.IGNORECASE)
 _ANALYSIS = re.compile(r"(op|dc|tran|ac|noise)( [\w .,()+-]*)?", re.IGNORECASE | re.ASCII)
 _PROBE = re.compile(r"[\w.:#@()\[\]+-]+", re.ASCII)
-_COMMAND_LINE = re.compile(r"^[^\S\n]*(\.control|\*#|\*ng_script)", re.IGNORECASE | re.MULTILINE)
+# Patterns that scan a whole netlist start with a literal, which is found many times quicker than a `^`.
+_COMMAND_LINE = re.compile(r"\n[^\S\n]*+(\.control|\*#|\*ng_script)", re.IGNORECASE)
+_INCLUDE_LINE = re.compile(r"\.include (?<![^\n]\.include )(.*)")
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)(meg|[tgkmunpf]?)[a-z]*")
 _EXPONENTS = {"t": 12, "g": 9, "meg": 6, "k": 3, "": 0, "m": -3, "u": -6, "n": -9, "p": -12, "f": -15}
 
@@ -69,7 +72,7 @@ class Deck:
         if self.file_name.lower() in map(str.lower, self.includes):
             raise InputError(f"The deck {self.file_name} has the name of a file that it includes.")
         for name, text in {self.file_name: self.text, **self.includes}.items():
-            if found := _COMMAND_LINE.search(text):
+            if found := _COMMAND_LINE.search(f"\n{text}"):
                 raise InputError(f"{name} has a '{found[1]}' line, which ngspice would run as a command.")
 
     @property
@@ -152,22 +155,20 @@ def deck_files(decks: Iterable[Deck], prefix: str = "") -> dict[str, str]:
     if len(taken) < len(decks):
         raise ValueError("Two decks have the same name.")
     for deck in decks:
-        for name in deck.includes if prefix else ():
-            deck = _with_renamed(deck, name, prefix + name)
+        if prefix:
+            deck = _with_renamed(deck, {name: prefix + name for name in deck.includes})
         while clashes := [file for file in deck.includes.items() if taken.get(file[0].lower(), file) != file]:
             name = clashes[0][0]
-            deck = _with_renamed(deck, name, f"{deck.name}_{name.removeprefix(prefix)}")
+            renamed = f"{deck.name}_{name.removeprefix(prefix)}"
+            while renamed in deck.includes:
+                renamed = f"_{renamed}"
+            deck = _with_renamed(deck, {name: renamed})
         taken |= {name.lower(): (name, text) for name, text in deck.includes.items()}
         files |= deck.files()
     return files
 
 
-def _with_renamed(deck: Deck, include: str, renamed: str) -> Deck:
-    while renamed in deck.includes:
-        renamed = f"_{renamed}"
-    line = re.compile(rf"^\.include {re.escape(include)}$", re.MULTILINE)
-    includes = {
-        renamed if name == include else name: line.sub(f".include {renamed}", text)
-        for name, text in deck.includes.items()
-    }
-    return replace(deck, text=line.sub(f".include {renamed}", deck.text), includes=includes)
+def _with_renamed(deck: Deck, renamed: Mapping[str, str]) -> Deck:
+    edited = partial(_INCLUDE_LINE.sub, lambda line: f".include {renamed.get(line[1], line[1])}")
+    includes = {renamed.get(name, name): edited(text) for name, text in deck.includes.items()}
+    return replace(deck, text=edited(deck.text), includes=includes)

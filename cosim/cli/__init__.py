@@ -1,5 +1,7 @@
 """The command line. It parses arguments, calls the Python interface, and prints."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -27,6 +29,9 @@ class _Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+        # Collecting garbage among the imports, as they load and at the exit, is up to a third of a command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             super().invoke(ctx)
         except CosimError as error:

@@ -1,7 +1,5 @@
 """The commands."""
 
-import atexit
-import gc
 import json
 import sys
 from dataclasses import asdict
@@ -95,9 +93,6 @@ def run(
 @options.as_json
 def check(file: Path, settings: Texts, as_json: bool) -> None:
     """Validate a design without simulating."""
-    # Collecting garbage among the imports, as they load and at the exit, would be a third of the time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     cosim.check(design := cosim.load(file, settings))
     experiments = [experiment.name for experiment in design.experiments]
     if as_json:
