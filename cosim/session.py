@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
-from threading import Event
+from threading import Event, Semaphore
 from typing import TYPE_CHECKING, Protocol, Self
 
 from cosim.errors import InputError
@@ -108,3 +108,30 @@ class Session:
         finally:
             ended.set()
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Backlog[Outcome]:
+    """Work that starts on all of a session's cores but the caller's, which joins in at `finish`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._ended, self._cores = session, Event(), Semaphore(session.jobs - 1)
+        self._pool = ThreadPoolExecutor(session.jobs)
+        self._futures: list[Future[Outcome]] = []
+
+    def add(self, work: Callable[[], Outcome]) -> None:
+        self._futures.append(self._pool.submit(cancellable(self._on_a_core, self._ended.is_set), work))
+
+    def finish(self, stage: str) -> list[Outcome]:
+        self._cores.release()
+        return replace(self._session, jobs=1).map(stage, Future.result, self._futures)
+
+    def close(self) -> None:
+        """Stops whatever is left."""
+        self._ended.set()
+        self._cores.release()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _on_a_core(self, work: Callable[[], Outcome]) -> Outcome:
+        with self._cores:
+            stop_if_cancelled()
+            return work()

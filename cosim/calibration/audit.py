@@ -1,8 +1,11 @@
 """The audit: ngspice solves the transistor-level circuit for reads that the fast model has answered."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -16,7 +19,7 @@ from cosim.circuits.metering import Metering
 from cosim.design import Check, Crossbar
 from cosim.errors import CosimWarning
 from cosim.kernels.layout import last_cell_currents
-from cosim.session import Session
+from cosim.session import Backlog, Session
 from cosim.spice import simulate
 
 # Loading a tile costs ngspice more than a read does. The second read also shows its speed once loaded.
@@ -134,17 +137,38 @@ def capture(
     )
 
 
-def audit(calibration: Calibration, moments: Sequence[Moment], seed: int, session: Session) -> Audit:
-    random = np.random.default_rng([seed, 0xA0D17])
-    covered = {moment.layer: np.zeros(moment.conductances.shape, bool) for moment in moments}
-    parts = [_choose(calibration.crossbar, moment, covered[moment.layer], random) for moment in moments]
-    batches = session.map("Auditing in ngspice", lambda part: list(_replay(calibration, part)), parts)
-    reads = tuple(read for batch in batches for read in batch)
-    timed = [read for read in reads if read.seconds > 0]
-    cells = sum(mask.size for mask in covered.values())
-    per_cell = sum(read.seconds for read in timed) / sum(read.cells for read in timed) if timed else np.nan
-    coverage = sum(int(mask.sum()) for mask in covered.values()) / cells
-    return Audit(reads, calibration.crossbar.audit_tolerance, coverage, per_cell * cells)
+class Auditor:
+    """Replays moments on spare cores while a run goes on. The number of cores changes no result."""
+
+    def __init__(self, calibration: Calibration, seed: int, session: Session) -> None:
+        self._calibration, self._random = calibration, np.random.default_rng([seed, 0xA0D17])
+        self._covered: dict[int, np.ndarray] = {}  # by layer
+        self._replays = Backlog[list[AuditedRead]](session)
+
+    def add(self, moments: Iterable[Moment]) -> None:
+        for moment in moments:
+            covered = self._covered.setdefault(moment.layer, np.zeros(moment.conductances.shape, bool))
+            part = _choose(self._calibration.crossbar, moment, covered, self._random)
+            self._replays.add(partial(list, _replay(self._calibration, part)))
+
+    def finish(self) -> Audit:
+        reads = tuple(chain.from_iterable(self._replays.finish("Auditing in ngspice")))
+        timed = [read for read in reads if read.seconds > 0]
+        cells = sum(mask.size for mask in self._covered.values())
+        per_cell = (
+            sum(read.seconds for read in timed) / sum(read.cells for read in timed) if timed else np.nan
+        )
+        coverage = sum(int(mask.sum()) for mask in self._covered.values()) / cells
+        return Audit(reads, self._calibration.crossbar.audit_tolerance, coverage, per_cell * cells)
+
+    def close(self) -> None:
+        self._replays.close()
+
+
+def audit(calibration: Calibration, moments: Iterable[Moment], seed: int, session: Session) -> Audit:
+    with closing(Auditor(calibration, seed, session)) as auditor:
+        auditor.add(moments)
+        return auditor.finish()
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """A network on one memory at one fidelity, with what its audit needs."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 import numpy as np
 
-from cosim.calibration.audit import Moment
+from cosim.calibration.audit import Auditor
 from cosim.calibration.crossbar import Calibration, calibrate, needed_range
 from cosim.calibration.fast_array import FastArray
 from cosim.calibration.pulses import calibrate_pulses
@@ -18,6 +19,7 @@ from cosim.networks.arrays import Array, IdealArray, LockStepArray, SpiceArray
 from cosim.networks.deployed.cells import Cells
 from cosim.networks.deployed.trainable import TrainableArray, error_factor
 from cosim.networks.perceptron import Network
+from cosim.networks.precompile import compile_side_by_side
 from cosim.networks.pulsed import PulsedStore
 from cosim.networks.stores import Store, TypedStore
 from cosim.session import Session, silent
@@ -27,7 +29,7 @@ from cosim.session import Session, silent
 class Hardware:
     network: Network
     calibration: Calibration | None = None
-    moments: list[Moment] = field(default_factory=list)
+    auditor: Auditor | None = None
 
     @property
     def pulsed(self) -> PulsedStore | None:
@@ -40,7 +42,7 @@ class Hardware:
 
 
 def build_hardware(block: Train, memory: Memory, session: Session, resources: ExitStack) -> Hardware:
-    """At the fidelity `spice`, circuits stay loaded until `resources` is closed."""
+    """The audit goes on, and circuits at the fidelity `spice` stay loaded, until `resources` is closed."""
     store: Store = TypedStore(memory)
     if not block.network.crossbar:
         return Hardware(Network(block.network, None, store))
@@ -60,6 +62,8 @@ def build_hardware(block: Train, memory: Memory, session: Session, resources: Ex
         reach = span * device.g_max
     if block.fidelity == "calibrated":
         [calibration] = session.map("Calibrating in ngspice", lambda g: calibrate(crossbar, g), [reach])
+        if session.jobs > 1 and not memory.device and not active(crossbar):
+            session.map("Loading the kernels", partial(compile_side_by_side, network), [calibration])
 
     def circuit(shape: tuple[int, int]) -> Array:
         if block.fidelity == "abstract":
@@ -77,4 +81,7 @@ def build_hardware(block: Train, memory: Memory, session: Session, resources: Ex
         seeds = block.seed, next(depths), memory is block.offload
         return TrainableArray(Cells(crossbar, shape, seeds), circuit, span)
 
-    return Hardware(Network(network, imperfect if active(crossbar) else circuit, store), calibration)
+    auditor = (
+        resources.enter_context(closing(Auditor(calibration, block.seed, session))) if calibration else None
+    )
+    return Hardware(Network(network, imperfect if active(crossbar) else circuit, store), calibration, auditor)

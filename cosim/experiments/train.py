@@ -1,11 +1,12 @@
 """The `train` experiment."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cosim.calibration.audit import Audit, audit
+from cosim.calibration.audit import Audit
 from cosim.calibration.crossbar import Calibration
 from cosim.calibration.pulses import PulseCalibration
 from cosim.calibration.write_audit import WRITE_CHECKS, WriteAudit, audit_writes
@@ -40,9 +41,10 @@ def run_train(block: Train, session: Session) -> TrainResult:
         tested = build_hardware(block, block.offload, session, resources) if block.offload else trained
         loop = TrainingLoop(block, data, trained, tested, session)
         loop.run()
+        parts = {"training": trained} | ({"offload": tested} if block.offload else {})
+        reads = _audit_reads(parts.values()) if session.audit else None
     measures = loop.measures
-    parts = {"training": trained} | ({"offload": tested} if block.offload else {})
-    if reads := _audit_reads(list(parts.values()), block.seed, session):
+    if reads:
         measures |= reads.measures | {"speedup": reads.spice_seconds / (loop.seconds / loop.steps)}
     writes = audit_writes(loop.windows, session) if loop.windows else None
     return TrainResult(
@@ -58,11 +60,7 @@ def run_train(block: Train, session: Session) -> TrainResult:
     )
 
 
-def _audit_reads(parts: list[Hardware], seed: int, session: Session) -> Audit | None:
+def _audit_reads(parts: Iterable[Hardware]) -> Audit | None:
     """Its coverage and time are those of the first part."""
-    audits = [
-        audit(part.calibration, part.moments, seed, session)
-        for part in parts
-        if part.calibration and part.moments
-    ]
+    audits = [part.auditor.finish() for part in parts if part.auditor]
     return replace(audits[0], reads=tuple(read for each in audits for read in each.reads)) if audits else None

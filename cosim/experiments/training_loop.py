@@ -109,8 +109,9 @@ class TrainingLoop:
         return {first: first + length for first in (0, (self.steps - length) // 2, self.steps - length)}
 
     def _keep_moment(self, hardware: Hardware, label: str) -> None:
+        assert hardware.auditor
         drawn = self.random.integers(min(self.steps, self.epoch), size=READS_PER_MOMENT)
-        hardware.moments.extend(hardware.network.moments(label, self.data.train_images[drawn]))
+        hardware.auditor.add(hardware.network.moments(label, self.data.train_images[drawn]))
 
     def _learn(self, step: int, count: int) -> None:
         network, samples = self.trained.network, slice(step % self.epoch, step % self.epoch + count)

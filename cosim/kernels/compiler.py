@@ -54,6 +54,11 @@ def inlined[Function: Callable[..., object]](function: Function) -> Function:
     return numba.njit(forceinline=True, **_NO_ENTRY)(function)
 
 
+def was_compiled(compiled: Any) -> bool:
+    """Whether a kernel is on disk, for arguments of any types."""
+    return any(Path(compiled.stats.cache_path).glob(f"*.{compiled.__qualname__}-*"))
+
+
 def address_of(compiled: Any, *arguments: object) -> int:
     """Where the machine code of a kernel starts, for arguments of the same types as these."""
     kinds = tuple(map(numba.typeof, arguments))

@@ -13,6 +13,7 @@ from cosim.kernels.lanes import ONE, ZERO, Floats
 from cosim.kernels.layer import Layer, advance, weigh
 
 type Bytes = NDArray[np.uint8]
+type Labels = NDArray[np.int32]
 
 
 @shared
@@ -58,7 +59,7 @@ def _propagate_error(layers: tuple[Layer, ...], label: int, rate: np.float32) ->
 
 @kernel
 def run_images(
-    layers: tuple[Layer, ...], images: Bytes, scores: Floats, labels: Bytes, rate: np.float32, ageing: bool
+    layers: tuple[Layer, ...], images: Bytes, scores: Floats, labels: Labels, rate: np.float32, ageing: bool
 ) -> bool:
     """Fills scores[image, class] with the last layer's y. False if a read did not converge.
 

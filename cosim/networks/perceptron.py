@@ -88,7 +88,7 @@ class Network:
 
     def classify(self, images: np.ndarray, ageing: bool = False, use: Use = "scoring") -> np.ndarray:
         self._begin(use)
-        return self._run(images, np.empty(0, np.uint8), 0, ageing).argmax(axis=1)
+        return self._run(images, np.empty(0), 0, ageing).argmax(axis=1)
 
     def layer_inputs(self, images: np.ndarray) -> list[np.ndarray]:
         """[image, row] of each layer."""
@@ -122,8 +122,8 @@ class Network:
             array.begin(use)
 
     def _run(self, images: np.ndarray, labels: np.ndarray, rate: float, ageing: bool) -> np.ndarray:
-        # Numba would compile anew for read-only arrays.
-        images, labels = (np.require(each, requirements=["C", "W"]) for each in (images, labels))
+        # Numba would compile anew for arrays that are read-only or of another type.
+        images, labels = np.require(images, requirements=["C", "W"]), labels.astype(np.int32)
         scores = np.empty((len(images), self.block.sizes[-1]), np.float32)
         run = run_images if self.compiled else inspect.unwrap(run_images)
         if not run(self.layers, images, scores, labels, np.float32(rate), ageing):
