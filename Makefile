@@ -9,7 +9,7 @@ demo:
 	$(BIN)/cosim run studies/quickstart.cosim --out results
 
 test: setup
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from benchmarks.comparison import Comparison, Outcome, agreed
 from benchmarks.reads import digits
 from cosim.locations import studies
 
-REPEATS = 3
+REPEATS = 7
 
 
 def compare(drive: str, shape: tuple[int, int], vectors: int) -> Outcome:

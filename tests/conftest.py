@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from hypothesis import settings
 import cosim
 from cosim.locations import studies
 
+gc.set_threshold(100_000)  # as the command line does
 settings.register_profile("cosim", derandomize=True, deadline=None, database=None)
 settings.load_profile("cosim")
 

@@ -36,7 +36,11 @@ READS = {
     "audit_energy_error": of_circuit(ERROR, "The worst error of an audited read's energy."),
     "audit_reads": of_circuit(AMOUNT, "The number of reads that ngspice solved."),
     "audit_coverage": of_circuit(SHARE, "The share of the cells that the audit covered."),
-    "speedup": of_circuit(AMOUNT, "ngspice's time for a read over that of a whole training step."),
+    "speedup": of_circuit(
+        AMOUNT,
+        "ngspice's time for a read over that of a whole training step. With several jobs the audit runs "
+        "beside the training, and can slow it.",
+    ),
 }
 PULSED_TRAINING = {
     "pulses": of_circuit(AMOUNT, "With pulses: how many the training steps gave."),

@@ -44,6 +44,7 @@ def weaken(circuit: Any) -> None:
     circuit.weaken()
 
 
+# In a kernel, each of these three is its namesake in neurons.py.
 compiled_as(listen)(lambda *_: lambda *given: neurons.listen(*given))
 compiled_as(program)(lambda *_: lambda *given: neurons.program(*given))
 compiled_as(weaken)(lambda *_: lambda *given: neurons.weaken(*given))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -20,6 +21,9 @@ def test_the_quickstart_runs_from_a_wheel(command, tmp_path):
     )
 
     assert command("example", "quickstart", **installed).returncode == 0
-    done = command("run", "quickstart.cosim", "--json", **installed)
+    cold = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels"), "NUMBA_DEBUG_CACHE": "1"}
+    done = command("run", "quickstart.cosim", "--jobs", 2, "--out", "out", **installed, **cold)
     assert done.returncode == 0
-    assert json.loads(done.stdout)["experiments"]["training"]["measures"]["accuracy"] >= 0.84
+    assert json.loads((tmp_path / "out/training/results.json").read_text())["measures"]["accuracy"] >= 0.84
+    # One process compiled the training loop, and the run loaded it.
+    assert re.findall(r"data (saved|loaded) .*run_images", done.stdout) == ["saved", "loaded"]
