@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from subprocess import CalledProcessError
 
 from benchmarks import noisy_step, passive, reads, stdp, threads, wide
 from benchmarks.comparison import HEADING, Failure
@@ -29,6 +30,8 @@ def main() -> int:
             cells = row.measure()
         except Failure as problem:
             cells, failed = [f"Failed: {problem}"], True
+        except CalledProcessError:  # The peer has printed why.
+            cells, failed = ["Failed: the peer did not install or run"], True
         print(*row.name, *cells, sep=" | ", flush=True)
         record(arguments.table, heading, [each.name for each in rows], row.name, cells)
     return failed

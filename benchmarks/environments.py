@@ -75,5 +75,6 @@ AIHWKIT = Peer(
     "aihwkit 1.2, raw tile",
     ("tqdm", "protobuf", "requests"),
     alone=("aihwkit==1.2.0",),
-    conda=("python=3.14", "pip", "pytorch-cpu", "numpy", "scipy"),
+    # Its wheel for Python 3.14 does not work with conda-forge's PyTorch, and PyPI's brings 3 GB of CUDA.
+    conda=("python=3.12", "pip", "pytorch-cpu", "numpy", "scipy"),
 )
