@@ -27,7 +27,6 @@ from cosim.kernels.lanes import (
     Lanes,
     larger,
     load,
-    spread,
     square_root,
     store,
     zeros,
@@ -62,10 +61,19 @@ def store_terms(cell: CellPolynomial, terms: Floats, j: int, k: int, g: Lanes, f
     for _ in range(cell.roots):
         root = square_root(root)
     t = (root - cell.state_centre) * cell.state_gain
-    for term in range(cell.table.shape[0]):
-        value = spread(cell.table[term, 0])
-        for power in range(1, cell.table.shape[1]):
-            value = value * t + cell.table[term, power]
+    # The usual number of powers, as a constant, lets the compiler unroll their loop.
+    if cell.table.shape[1] == 3:
+        _store_values(cell.table, 3, terms, j, k, t, factor)
+    else:
+        _store_values(cell.table, cell.table.shape[1], terms, j, k, t, factor)
+
+
+@inlined
+def _store_values(table: Floats, powers: int, terms: Floats, j: int, k: int, t: Lanes, factor: Lanes) -> None:
+    for term in range(len(table)):
+        value = load(table, (term, 0))
+        for power in range(1, powers):
+            value = value * t + load(table, (term, power))
         store(terms, (j, k, term), value * factor)
 
 
