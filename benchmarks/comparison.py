@@ -1,6 +1,5 @@
 """A row of the table of peers."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from timeit import repeat
@@ -44,8 +43,8 @@ class Comparison:
 
 
 def least_seconds(work: Callable[[], object], repeats: int = 10) -> float:
-    """Of processor time. The least leaves out compilation, and most of any other load."""
-    return min(repeat(work, timer=time.process_time, number=1, repeat=repeats))
+    """Of wall time, like ngspice's. The least leaves out compilation, and most of any other load."""
+    return min(repeat(work, number=1, repeat=repeats))
 
 
 def agreed(holds: bool, finding: str) -> str:

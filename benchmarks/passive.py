@@ -8,7 +8,6 @@ import cosim
 from benchmarks.comparison import Comparison, Outcome, agreed_currents, least_seconds
 from benchmarks.environments import BADCROSSBAR, SCIPY, Peer
 from cosim.calibration.fast_array import FastArray
-from cosim.kernels.batch import kept_transfer
 from cosim.locations import studies
 
 G_MIN, G_MAX, VOLTS = 1e-6, 1e-4, 0.2
@@ -22,7 +21,6 @@ def compare(peer: Peer, side: int, vectors: int, wire: float) -> Outcome:
     calibration = cosim.calibrate(cosim.load(studies()["quickstart"], device | crossbar))["array"]
 
     def ours() -> np.ndarray:
-        kept_transfer.cache_clear()  # or only the first repeat would pay for the set-up
         array = FastArray(calibration, conductances.shape)
         array.write(conductances / G_MAX)
         return array.read(inputs) * calibration.amperes

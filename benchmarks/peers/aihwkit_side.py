@@ -32,9 +32,9 @@ for x, target in zip(vectors, targets, strict=True):
 answers = tile.forward(tests, False, False, False, True).argmax(dim=1)
 for _ in range(5):
     start()
-    started = time.process_time()
+    started = time.perf_counter()
     for x, error in zip(vectors, errors, strict=True):
         tile.forward(x, False, False, False, False)
         tile.update(x, error, False)
-    seconds.append(time.process_time() - started)
+    seconds.append(time.perf_counter() - started)
 np.savez(sys.argv[2], seconds=min(seconds), answers=answers.numpy())

@@ -23,8 +23,8 @@ matrix += sparse.csc_array((np.full(len(ends), segment), (ends, ends)), matrix.s
 injected = np.zeros((2 * top.size, len(job["volts"])))
 injected[top[:, 0]] = job["volts"].T * segment
 while sum(seconds) < 3:
-    started = time.process_time()
+    started = time.perf_counter()
     factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
     currents = factors.solve(injected)[bottom[-1]].T * segment
-    seconds.append(time.process_time() - started)
+    seconds.append(time.perf_counter() - started)
 np.savez(sys.argv[2], seconds=min(seconds), currents=currents)

@@ -15,7 +15,7 @@ from cosim.calibration.states import StateMap, state_map
 from cosim.design import Crossbar, format_quantity
 from cosim.kernels.cells import Linearised, evaluator
 from cosim.kernels.layout import Technology
-from cosim.kernels.sense import CURRENT, IDEAL_GROUND, VOLTAGE
+from cosim.kernels.sense import DELIVERED, IDEAL_GROUND, VOLTAGE
 
 SOLVER_SHARE = 0.2  # of the audit's tolerance
 
@@ -78,7 +78,7 @@ class Calibration:
             evaluators=(evaluator(selected), evaluator(leaking)),
             leakage=np.float32(np.abs(self.leaking.measured / self.amperes).max() if self.leaking else 0),
             sense=sense,
-            sense_resistance=(np.diff(sense[VOLTAGE]) / np.maximum(np.diff(sense[CURRENT]), 1e-12)).max(),
+            sense_resistance=(np.diff(sense[VOLTAGE]) / np.maximum(np.diff(sense[DELIVERED]), 1e-12)).max(),
             gate_driven=crossbar.drive == "gates",
             wire=np.float32(crossbar.wire * crossbar.device.g_max),
             lowest=np.float32(self.span.lowest_sense or 0),

@@ -9,6 +9,7 @@ from cosim.calibration.crossbar import Calibration
 from cosim.errors import SimulatorError
 from cosim.kernels.array import read_many, with_reader, write_conductances
 from cosim.kernels.batch import read_batch
+from cosim.kernels.batch.transfer import Transfers
 from cosim.kernels.layout import lay_out, with_own_workspace
 
 NOT_CONVERGED = (
@@ -25,6 +26,7 @@ class FastArray:
     def __init__(self, calibration: Calibration, shape: tuple[int, int]) -> None:
         self.calibration, self.shape = calibration, shape
         self.memory = with_reader(lay_out(calibration.technology, shape, calibration.crossbar.tile or shape))
+        self._transfers = Transfers()
 
     @classmethod
     def warm_up(cls, calibration: Calibration, shape: tuple[int, int] = (1, 1), vectors: int = 1) -> None:
@@ -50,14 +52,15 @@ class FastArray:
 
     def write(self, conductances: np.ndarray) -> None:
         write_conductances(self.memory, np.array(conductances.T, np.float32, order="C"))
+        self._transfers = Transfers()
 
     def read(self, inputs: np.ndarray) -> np.ndarray:
         """Currents[vector, column] for inputs[vector, row]. A batch of hundreds is several times quicker."""
         inputs = np.require(inputs, np.float32, ["C", "W"])
         if not _is_batch(self.calibration, self.shape, len(inputs)):
             return self._read_in_turn(inputs)
-        currents, joules = np.zeros((len(inputs), self.shape[1]), np.float32), np.zeros(len(inputs))
-        read_batch(self.memory, self.calibration.linearised, inputs, [currents] * self._bands, joules)
+        currents = np.zeros((len(inputs), self.shape[1]), np.float32)
+        joules = self._read_together(inputs, [currents] * self._bands)
         failed = np.isnan(joules)
         currents[failed] = self._read_in_turn(inputs[failed])
         self.energy += joules[~failed].sum()
@@ -71,8 +74,8 @@ class FastArray:
         twin, inputs = self.twin(), np.array([vector], np.float32)
         twin._read_in_turn(inputs)
         if _is_batch(self.calibration, self.shape, among):
-            currents, joules = np.zeros((self._bands, 1, self.shape[1]), np.float32), np.zeros(1)
-            read_batch(self.memory, self.calibration.linearised, inputs, list(currents), joules)
+            currents = np.zeros((self._bands, 1, self.shape[1]), np.float32)
+            joules = self._read_together(inputs, list(currents))
             if not np.isnan(joules[0]):
                 # A batch gives only a read's whole energy, which is shared out as the single read found it.
                 return currents[:, 0], twin.memory.tile_energies * (joules[0] / (twin.energy or 1))
@@ -81,6 +84,12 @@ class FastArray:
     @property
     def _bands(self) -> int:
         return len(self.memory.tile_currents)
+
+    def _read_together(self, inputs: np.ndarray, currents: list[np.ndarray]) -> np.ndarray:
+        """Adds to each row of tiles' currents. Returns each vector's joules, or NaN if it was not solved."""
+        joules = np.zeros(len(inputs))
+        read_batch(self.memory, self.calibration.linearised, self._transfers, inputs, currents, joules)
+        return joules
 
     def _read_in_turn(self, inputs: np.ndarray) -> np.ndarray:
         currents = np.empty((len(inputs), self.shape[1]), np.float32)

@@ -64,6 +64,7 @@ def build_hardware(block: Train, memory: Memory, session: Session, resources: Ex
         [calibration] = session.map("Calibrating in ngspice", lambda g: calibrate(crossbar, g), [reach])
         if session.jobs > 1 and not memory.device and not active(crossbar):
             session.map("Loading the kernels", partial(compile_side_by_side, network), [calibration])
+        session.map("Loading the kernels", FastArray.warm_up, [calibration])
 
     def circuit(shape: tuple[int, int]) -> Array:
         if block.fidelity == "abstract":

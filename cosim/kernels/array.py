@@ -4,8 +4,8 @@ import numpy as np
 
 from cosim.kernels.cells import store_terms
 from cosim.kernels.compiler import address_of, addressed, call_at, inlined, kernel
-from cosim.kernels.lanes import ZERO, Floats, Lanes, gather, load, spread, store, total
-from cosim.kernels.layout import CURRENT, END_VOLTAGE, LOAD, WEIGHTED, Array, Tile, runs
+from cosim.kernels.lanes import ZERO, Floats, Lanes, gather, larger, load, peak, spread, store, total
+from cosim.kernels.layout import CURRENT, END_VOLTAGE, FAINTEST, LOAD, WEIGHTED, Array, Tile, runs
 from cosim.kernels.sense import LOSS, POWER, sensed
 from cosim.kernels.single.selection import choose_rows, gather_terms
 from cosim.kernels.single.solver import solve_tile
@@ -55,12 +55,15 @@ def _read_rows(array: Array, inputs: Floats, currents: Floats) -> bool:
     for band in range(len(array.tile_currents)):
         rows = min(array.tile_rows, len(inputs) - band * array.tile_rows)
         (run, lanes), first_slot = runs(rows), band * runs(array.tile_rows)[0]
+        strongest = spread(FAINTEST)
         for k in range(run):
             slot = first_slot + k
             store(work.inputs, (k,), gather(inputs, array.row_of[slot]) * load(array.present, (slot,)))
+            strongest = larger(strongest, load(work.inputs, (k,)))
+        floor = technology.floor * peak(strongest)
         for first in range(0, len(currents), array.tile_columns):
             columns = min(array.tile_columns, len(currents) - first)
-            tile = Tile(array.stored, first, first_slot, rows, columns, run, lanes, False, False, ZERO)
+            tile = Tile(array.stored, first, first_slot, rows, columns, run, lanes, False, False, floor, ZERO)
             if not solve_tile(technology, work, tile):
                 return False
             _record(array, tile, band, first, currents)
@@ -81,7 +84,9 @@ def _read_gates(array: Array, inputs: Floats, currents: Floats) -> bool:
                     continue
                 (run, lanes), neglected = runs(count), technology.leakage * np.float32(rows - count)
                 gather_terms(technology, work, array.stored, first, columns, run, leaks)
-                tile = Tile(work.terms, 0, 0, rows, columns, run, lanes, True, leaks, neglected)
+                tile = Tile(
+                    work.terms, 0, 0, rows, columns, run, lanes, True, leaks, technology.floor, neglected
+                )
                 if solve_tile(technology, work, tile):
                     _record(array, tile, band, first, currents)
                     break
@@ -99,13 +104,12 @@ def _record(array: Array, tile: Tile, band: int, first: int, currents: Floats) -
     count, (per_cell, per_volt, per_current) = total(selected), technology.gate_energy
     for j in range(tile.columns):
         current, shunt, end = sums[j, CURRENT], sums[j, LOAD], sums[j, END_VOLTAGE]
-        reading = current - sensed(technology.sense, LOSS, current + shunt * end, shunt)
+        source = current + shunt * end
+        reading = current - sensed(technology.sense, LOSS, source, shunt)
         array.tile_currents[band, first + j] = reading
         currents[first + j] = currents[first + j] + reading if band else reading
         power = current if tile.gate_driven else sums[j, WEIGHTED]
-        steady = technology.steady_energy * (
-            power + sensed(technology.sense, POWER, current + shunt * end, shunt)
-        )
+        steady = technology.steady_energy * (power + sensed(technology.sense, POWER, source, shunt))
         # A sense line lies halfway between its end and LINE, which holds the bit line's drop as well.
         gates = per_cell * count + per_volt * (sums[j, WEIGHTED] + count * end) / 2 + per_current * current
         array.tile_energies[band, first + j, 0], array.tile_energies[band, first + j, 1] = steady, gates

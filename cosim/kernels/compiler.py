@@ -1,6 +1,7 @@
 """The one way in which kernels are compiled."""
 
 import hashlib
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,17 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
 
+from cosim.kernels.interrupts import hold_interrupts_while_compiling
+
+hold_interrupts_while_compiling()
+
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 # Kernels allocate nothing, so they need no reference counting. NaN and infinity keep their meaning.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nsz", "reassoc"}}
 _NO_ENTRY = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_NO_FOLDER = "Each run compiles the kernels anew. To keep them, set NUMBA_CACHE_DIR to a writable folder."
 
 
 def kernel[Function: Callable[..., object]](function: Function) -> Function:
@@ -31,7 +37,12 @@ def addressed[Function: Callable[..., object]](function: Function) -> Function:
 def _cached(function: Any, **options: object) -> Any:
     # Numba notices a change to the function's own file only. The name covers the files that it calls.
     function.__qualname__ += f"_{_DIGEST}"
-    return numba.njit(cache=True, **options)(function)
+    compiled = numba.njit(**options)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        warnings.warn(_NO_FOLDER, stacklevel=1)
+    return compiled
 
 
 def routine[Function: Callable[..., object]](function: Function) -> Function:
@@ -54,9 +65,10 @@ def inlined[Function: Callable[..., object]](function: Function) -> Function:
     return numba.njit(forceinline=True, **_NO_ENTRY)(function)
 
 
-def was_compiled(compiled: Any) -> bool:
-    """Whether a kernel is on disk, for arguments of any types."""
-    return any(Path(compiled.stats.cache_path).glob(f"*.{compiled.__qualname__}-*"))
+def is_new(compiled: Any) -> bool:
+    """Whether a kernel can be kept on disk, and is not there yet for arguments of any types."""
+    folder = compiled.stats.cache_path
+    return bool(folder) and not any(Path(folder).glob(f"*.{compiled.__qualname__}-*"))
 
 
 def address_of(compiled: Any, *arguments: object) -> int:

@@ -31,6 +31,7 @@ OPEN_VOLTAGE, RESISTANCE, INFLOW, EXIT_VOLTAGE, REACH = PORT = range(3, 8)
 # Of a column: its current, the sum of its cells' slopes, the sense node's voltage, and the sum of
 # input * current or, if gate-driven, of input * LINE.
 CURRENT, LOAD, END_VOLTAGE, WEIGHTED = SUMS = range(4)
+FAINTEST = np.float32(1e-9)  # input for which the floor still falls
 
 
 class Technology(NamedTuple):
@@ -45,7 +46,7 @@ class Technology(NamedTuple):
     gate_driven: bool
     wire: np.float32
     lowest: np.float32  # no node is below this, or above 1
-    floor: np.float32  # the least current that an error is measured against
+    floor: np.float32  # the least current that an error is measured against, if the largest input is 1
     tolerance: np.float32  # of the solver, as a share of the largest column current
     steady_energy: float  # joules, of one unit of power for the time of a read
     gate_energy: tuple[float, ...]  # a selected cell's joules, per 1, sense line's voltage and current
@@ -93,6 +94,7 @@ class Tile(NamedTuple):
     lanes: int
     gate_driven: bool  # a constant, for which the compiler leaves out the other drive's code
     leaks: bool  # whether unselected cells are laid out
+    floor: np.float32  # for these inputs
     neglected: np.float32  # the most that a column's other cells could carry
 
 
@@ -114,17 +116,17 @@ def lay_out(technology: Technology, shape: tuple[int, int], tile: tuple[int, int
     present = zeros(len(index))
     present[:] = index >= 0
     return Array(
-        technology._replace(floor=technology.floor / np.float32(len(bands))),  # the tiles' errors add up
-        0,
-        np.maximum(index, 0),
-        present,
-        height,
-        width,
-        zeros(columns, len(index), 1 if technology.gate_driven else len(technology.selected.table)),
-        np.zeros((len(bands), columns), np.float32),
-        np.zeros((len(bands), columns, 2)),
-        np.zeros(1),
-        _workspace(technology, height, width),
+        technology=technology._replace(floor=technology.floor / np.float32(len(bands))),  # errors add up
+        reader=0,
+        row_of=np.maximum(index, 0),
+        present=present,
+        tile_rows=height,
+        tile_columns=width,
+        stored=zeros(columns, len(index), 1 if technology.gate_driven else len(technology.selected.table)),
+        tile_currents=np.zeros((len(bands), columns), np.float32),
+        tile_energies=np.zeros((len(bands), columns, 2)),
+        energy=np.zeros(1),
+        work=_workspace(technology, height, width),
     )
 
 

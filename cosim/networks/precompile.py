@@ -12,7 +12,7 @@ import numpy as np
 from cosim.calibration.crossbar import Calibration
 from cosim.calibration.fast_array import FastArray
 from cosim.design import Perceptron
-from cosim.kernels.compiler import was_compiled
+from cosim.kernels.compiler import is_new
 from cosim.kernels.layout import lay_out
 from cosim.kernels.perceptron import run_images
 from cosim.networks.perceptron import Network
@@ -21,12 +21,13 @@ from cosim.session import GLANCE_SECONDS, stop_if_cancelled
 
 def compile_side_by_side(block: Perceptron, calibration: Calibration) -> None:
     """This process compiles the array's kernels. If the other one fails, the loop compiles at first use."""
-    if was_compiled(run_images):
+    if not is_new(run_images):
         return
     with TemporaryFile() as job:
         pickle.dump((block, calibration), job)
         job.seek(0)
-        other = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=job, stderr=subprocess.DEVNULL)
+        command = [sys.executable, "-P", "-m", __name__]
+        other = subprocess.Popen(command, stdin=job, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         FastArray.warm_up(calibration)
         while other.returncode is None:

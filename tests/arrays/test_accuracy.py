@@ -112,3 +112,13 @@ def test_inputs_of_zero(design_with, drive):
     result = cosim.read_result(design_with(array__drive=drive), "array", np.full((50, 2), 2e-5), np.zeros(50))
     assert result.passed
     assert np.abs(result.currents).max() < 1e-8
+
+
+@pytest.mark.parametrize("vectors", [1, 1000])
+@pytest.mark.parametrize(("wire", "scale"), [(2000, 1e-3), (100, 1e-3), (100, 1e-6)])
+def test_faint_inputs_are_solved_as_closely_as_full_ones(design_with, read_error, wire, scale, vectors):
+    design = design_with(oxram__model="resistor", array__access=None, array__wire=wire)
+    random = np.random.default_rng(0)
+    conductances, inputs = random.uniform(1e-6, 2e-5, (45, 29)), scale * random.random((vectors, 45))
+    exact = cosim.read(design, "array", conductances, inputs[:2], fidelity="spice")
+    assert read_error(cosim.read(design, "array", conductances, inputs)[:2], exact) < 1e-3

@@ -6,6 +6,7 @@ import pytest
 import cosim
 from cosim.calibration.fast_array import FastArray
 from cosim.kernels import batch
+from cosim.kernels.batch import transfer
 
 VECTORS = 1000  # a batch on any tile
 
@@ -18,10 +19,8 @@ def sparse_and_dense(random, rows):
 
 def shot(array, inputs):
     """Which vectors shooting answers."""
-    currents, joules = np.zeros((len(inputs), array.shape[1]), np.float32), np.zeros(len(inputs))
-    bands = [currents] * len(array.memory.tile_currents)
-    batch.read_batch(array.memory, array.calibration.linearised, inputs.astype(np.float32), bands, joules)
-    return np.isfinite(joules)
+    bands = [np.zeros((len(inputs), array.shape[1]), np.float32)] * len(array.memory.tile_currents)
+    return np.isfinite(array._read_together(inputs.astype(np.float32), bands))
 
 
 @pytest.mark.parametrize(
@@ -93,3 +92,15 @@ def test_a_kinked_device_on_an_amplifier_agrees_with_ngspice(design_with, read_e
     assert shot(array, inputs).all()
     exact = cosim.read(design, "array", conductances, inputs[:20], fidelity="spice")
     assert read_error(array.read(inputs)[:20] * calibration.amperes, exact, calibration.floor) < 1e-3
+
+
+def test_each_tiles_transfer_matrix_is_found_once(design_with, monkeypatch):
+    design = design_with(oxram__model="resistor", array__access=None, array__wire=1e4, array__tile=[16, 16])
+    array, found = FastArray(cosim.calibrate(design)["array"], (80, 80)), []
+    solve = transfer.driven_currents
+    monkeypatch.setattr(transfer, "driven_currents", lambda *tile: found.append(tile) or solve(*tile))
+    random = np.random.default_rng(0)
+    array.write(random.uniform(0.5, 1, (80, 80)))
+    for _ in range(2):
+        array.twin().read(random.random((VECTORS, 80)))
+    assert len(found) == 25

@@ -56,7 +56,9 @@ def fuzz(path, use):
         try:
             use()
         except cosim.InputError as error:
-            assert error.location, f"{error}\nThe file is {path}"
+            assert error.location or error.message == f"{path} defines no blocks", (
+                f"{error}\nThe file is {path}"
+            )
             refused += 1
     assert refused
 

@@ -25,5 +25,5 @@ def test_the_quickstart_runs_from_a_wheel(command, tmp_path):
     done = command("run", "quickstart.cosim", "--jobs", 2, "--out", "out", **installed, **cold)
     assert done.returncode == 0
     assert json.loads((tmp_path / "out/training/results.json").read_text())["measures"]["accuracy"] >= 0.84
-    # One process compiled the training loop, and the run loaded it.
-    assert re.findall(r"data (saved|loaded) .*run_images", done.stdout) == ["saved", "loaded"]
+    # Another process compiled the training loop.
+    assert re.findall(r"data (saved|loaded) .*run_images", done.stdout) == ["loaded"]

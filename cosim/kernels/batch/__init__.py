@@ -1,12 +1,10 @@
 """Many reads of a row-driven array whose cells stand still, tile by tile."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import NDArray
 
 from cosim.kernels.batch.shooting import prepare, shoot
-from cosim.kernels.batch.transfer import LEAST_RESISTANCE, MOST_WIRES, Matrix, driven_currents
+from cosim.kernels.batch.transfer import LEAST_RESISTANCE, MOST_WIRES, Transfers
 from cosim.kernels.cells import Linearised
 from cosim.kernels.lanes import Floats
 from cosim.kernels.layout import Array, places
@@ -17,7 +15,12 @@ MOST_GROWTH, MOST_GROWTH_IN_RESISTORS = 100, 10
 
 
 def read_batch(
-    array: Array, cell: Linearised, inputs: Floats, currents: list[Floats], joules: NDArray[np.float64]
+    array: Array,
+    cell: Linearised,
+    transfers: Transfers,
+    inputs: Floats,
+    currents: list[Floats],
+    joules: NDArray[np.float64],
 ) -> None:
     """Adds to currents[row of tiles][vector, column] and joules[vector], which is NaN for those that fail."""
     technology, exact = array.technology, _has_exact_solution(array)
@@ -31,7 +34,7 @@ def read_batch(
                 shoot(technology, tile, inputs, top, currents[band], left, joules)
             elif exact:
                 conductances, volts = stored[:, rows[:, 0], 0, rows[:, 1]].T, inputs[:, top : top + len(rows)]
-                drawn, sensed = kept_transfer(conductances.tobytes(), len(rows), float(technology.wire))
+                drawn, sensed = transfers.of(conductances, float(technology.wire))
                 currents[band][:, left : left + len(stored)] += volts @ sensed
                 joules += technology.steady_energy * np.sum(volts @ drawn * volts, axis=1)
             else:
@@ -47,9 +50,3 @@ def _has_exact_solution(array: Array) -> bool:
         and bool(technology.wire > LEAST_RESISTANCE)
         and max(array.tile_rows, array.tile_columns) <= MOST_WIRES
     )
-
-
-@lru_cache(16)
-def kept_transfer(conductances: bytes, rows: int, wire: float) -> tuple[Matrix, Matrix]:
-    """The next batch and the audit ask for the same tiles."""
-    return driven_currents(np.frombuffer(conductances, np.float32).reshape(rows, -1).astype(float), wire)

@@ -11,6 +11,7 @@ wires[wire, quantity, WIDTH] holds the rows and then the columns.
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cosim.kernels.cells import CellPolynomial, compiled_for, slopes
 from cosim.kernels.compiler import inlined, kernel
@@ -54,7 +55,7 @@ def _marcher(form: str, folded: bool) -> Any:
 @kernel
 def lay_out_march(
     stored: Floats,
-    places: Floats,
+    places: NDArray[np.int64],
     typical: Floats,
     r: np.float32,
     terms: Floats,

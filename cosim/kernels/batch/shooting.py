@@ -16,7 +16,7 @@ from cosim.kernels.batch.march import AMPS, VOLTS, WIRE, lay_out_march, marcher
 from cosim.kernels.cells import Linearised
 from cosim.kernels.compiler import call_at, inlined, kernel
 from cosim.kernels.lanes import WIDTH, ZERO, Floats, larger, load, smaller, spread, store, zeros
-from cosim.kernels.layout import Technology
+from cosim.kernels.layout import FAINTEST, Technology
 from cosim.kernels.sense import LOSS, POWER, VOLTAGE, is_ideal, sensed
 
 MODES = 4  # along the rows, and as many along the columns
@@ -178,14 +178,14 @@ def _is_done(technology: Technology, tile: Shooting) -> bool:
                 source = wires[wire, AMPS, lane] + shunt * wires[wire, VOLTS, lane]
                 ends[wire, GOAL, lane] = sensed(technology.sense, VOLTAGE, source, shunt)
     low = high = power = spread(0)
-    largest = spread(technology.floor)
+    largest = spread(technology.floor * FAINTEST)
     for wire in range(len(wires)):
         goal, current = load(ends, (wire, GOAL)), load(wires, (wire, AMPS))
         miss = load(wires, (wire, VOLTS)) - goal
         store(ends, (wire, MISS), miss)
         low, high = smaller(low, miss), larger(high, miss)
         if wire < tile.rows:
-            power = power + goal * current
+            power, largest = power + goal * current, larger(largest, goal * technology.floor)
         else:
             largest = larger(largest, larger(current, ZERO - current))
     store(tile.vectors, (DRIVE,), power)  # a NaN in any cell ends up here

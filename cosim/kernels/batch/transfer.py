@@ -14,6 +14,18 @@ LEAST_RESISTANCE = 1e-9  # of a segment, whose conductance would otherwise round
 LEFT, RIGHT, TOP, BOTTOM = range(4)
 
 
+class Transfers:
+    """Keeps the `driven_currents` of an array's tiles, for its next batch and its audit."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, bytes], tuple[Matrix, Matrix]] = {}
+
+    def of(self, conductances: NDArray[np.float32], wire: float) -> tuple[Matrix, Matrix]:
+        if (key := (len(conductances), conductances.tobytes())) not in self._known:
+            self._known[key] = driven_currents(conductances.astype(float), wire)
+        return self._known[key]
+
+
 def driven_currents(conductances: Matrix, wire: float) -> tuple[Matrix, Matrix]:
     """For 1 V on each row in turn: the currents [row, row] from the drivers and [row, column] sensed."""
     rows, columns = conductances.shape

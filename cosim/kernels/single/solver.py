@@ -77,7 +77,7 @@ def _linearise(
     Returns a bound on the error of any column's current, and the current that it is measured against.
     """
     sums, r, gates = work.sums, technology.wire, tile.gate_driven
-    largest, worst_residual, worst_error, steepest = technology.floor, ZERO, ZERO, spread(0)
+    largest, worst_residual, worst_error, steepest = tile.floor, ZERO, ZERO, spread(0)
     column_wire = r * np.float32(tile.rows * (1 + gates))
     for j in range(columns):
         # The first row voltages take the columns ahead to be like the last one that was evaluated.
