@@ -1,15 +1,19 @@
 # Each target first installs whatever is missing. PYTHON chooses the interpreter of a new .venv.
 BIN := .venv/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint bench bench-wide setup
+.PHONY: demo test test-all lint bench bench-wide setup
 
 demo:
 	@scripts/setup.sh
 	$(BIN)/cosim run studies/quickstart.cosim --out results
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(PYTEST) -m "not long"
+
+test-all: setup
+	$(PYTEST)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -54,7 +54,7 @@ install_package() {
     [ $stale = yes ] || return 0
     extras=$(IFS=,; echo "${*:+[$*]}")
     say "installing cosim$extras and its Python packages into .venv"
-    "$python" -m pip install --quiet --disable-pip-version-check --editable ".$extras"
+    "$python" -m pip install --quiet --disable-pip-version-check --no-compile --editable ".$extras"
     for part in package "$@"; do echo "$state" >"$venv/cosim-installed-$part"; done
 }
 

@@ -80,6 +80,7 @@ def test_parameters_come_back_from_noisy_ngspice_ramps(saved, random, reads, tmp
     assert {name: fit.parameters[name] for name in TRUTH} == pytest.approx(TRUTH, rel=0.03)
 
 
+@pytest.mark.long
 def test_named_parameters_of_a_two_terminal_model(saved, random, reads, own_model, tmp_path):
     model = model_of(tmp_path, f'file("{own_model}", t_write = 2.5 us, g_on = 30 uS)')
     states = [reads(model, 0, 1.6, 60), reads(model, 1, -1.6, 60)]

@@ -80,7 +80,11 @@ Cwrite qwrite 0 1p
 
 
 @pytest.mark.parametrize(
-    "model", ["gated_rram", "gated_rram(nonlinearity = 3, asymmetry = 2, t_short = 50 us, consolidation = 5)"]
+    "model",
+    [
+        pytest.param("gated_rram", marks=pytest.mark.long),
+        "gated_rram(nonlinearity = 3, asymmetry = 2, t_short = 50 us, consolidation = 5)",
+    ],
 )
 def test_a_thousand_pulses_and_waits(pulsed, model):
     """Both states move, through windows of slow decay."""
@@ -122,6 +126,7 @@ def test_cycle_spread_scatters_each_step(pulsed):
     assert steps.std() / steps.mean() == pytest.approx(0.3, rel=0.04)
 
 
+@pytest.mark.long
 def test_device_spread_reaches_the_steps(pulsed):
     model = "gated_rram(nonlinearity = 0, end_width = 0.2, consolidation = 0, window_decay = 1)"
     response = tables(pulsed(cell__model=model, cell__spread="lognormal(t_write = 20 %)")).response

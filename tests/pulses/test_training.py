@@ -1,9 +1,12 @@
 """Training by pulses."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 import cosim
+from cosim.locations import cache_folder
 
 
 def test_it_learns_and_every_audit_passes(pulsed, tmp_path):
@@ -37,9 +40,12 @@ def test_ngspice_alone_learns_the_same(pulsed):
 
 @pytest.mark.parametrize(("quantity", "measure"), [(0, "audit_write_error"), (2, "audit_write_energy_error")])
 def test_a_corrupted_pulse_table_fails_the_audit(pulsed, tmp_path, monkeypatch, quantity, measure):
-    monkeypatch.setenv("COSIM_CACHE", str(tmp_path / "cache"))
     cosim.calibrate(design := pulsed())
-    for path in (tmp_path / "cache").rglob("StateTable-*.npz"):
+    (copies := tmp_path / "cache/calibrations").mkdir(parents=True)
+    for table in cache_folder().glob("calibrations/*.npz"):
+        shutil.copy(table, copies)
+    monkeypatch.setenv("COSIM_CACHE", str(tmp_path / "cache"))
+    for path in copies.glob("StateTable-*.npz"):
         fields = dict(np.load(path))
         if fields["measured"].shape[2] == 3:
             fields["measured"][..., quantity] *= 1.1
@@ -103,7 +109,7 @@ def test_a_two_terminal_device_of_the_users(pulsed, tmp_path):
         ({"array__set__word": 9}, "made for 5 V"),
         ({"cell__model": "pcm"}, "thick_nmos"),
         ({"array__set__amplitude": 0.5}, "does not raise"),
-        ({"array__reset__amplitude": 1.1}, "does not lower"),
+        pytest.param({"array__reset__amplitude": 1.1}, "does not lower", marks=pytest.mark.long),
         ({"training__classes": [1, 1]}, "twice"),
     ],
     ids=str,

@@ -104,6 +104,7 @@ def test_users_text_stays_text(mixed, tmp_path):
     assert any("onerror" in cell for cell in cells) and not any(cell.startswith(("=", "@")) for cell in cells)
 
 
+@pytest.mark.long
 def test_a_thousand_points_make_a_small_page(tmp_path):
     design = cosim.build(
         cosim.block("memory", "m", sigma=0.01),

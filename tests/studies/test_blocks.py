@@ -41,6 +41,7 @@ def test_every_bench_passes_at_a_corner(point):
     assert sum(verdict.passed is None for verdict in result.checks) == (point[0] != "tt")
 
 
+@pytest.mark.long
 def test_a_few_made_parts_are_good_and_one_reruns_alone(command):
     done = command("run", STUDY, "mismatch", "--set", "mismatch.trials=3", "--json")
     sweep = json.loads(done.stdout)["experiments"]["mismatch"]

@@ -47,6 +47,7 @@ def test_the_guide(command, tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.long
 def test_the_study(command):
     assert command("example", "deploy").returncode == 0
     done = command("run", "deploy.cosim", "--json")

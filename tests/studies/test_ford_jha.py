@@ -37,6 +37,7 @@ def test_a_claim_fails_when_the_memory_is_worse():
     assert not cosim.run(cosim.load(STUDY, [*SHORT_FORM, "short_term.sigma=0.05"]), "fig13").passed
 
 
+@pytest.mark.long
 def test_the_variability_study_finds_a_limit_between_its_own_points():
     design = cosim.load(studies()["variability"], ["training.dataset=mnist_sample", "limit.trials=1"])
     sweep, limit = cosim.run(design, "noise"), cosim.run(design, "limit").measures["limit"]

@@ -34,8 +34,15 @@ def test_every_step(folder, follow):
         assert (folder / "results/chip/column" / name).stat().st_size
 
 
-@pytest.mark.parametrize("sense", ["none", "tia"])
-@pytest.mark.parametrize("drive", ["rows", "gates"])
+@pytest.mark.parametrize(
+    ("drive", "sense"),
+    [
+        ("rows", "none"),
+        ("gates", "none"),
+        ("rows", "tia"),
+        pytest.param("gates", "tia", marks=pytest.mark.long),
+    ],
+)
 def test_reads_at_half_a_volt_through_20_ohm_wires(folder, follow, drive, sense):
     follow(BLOCKS[:2], FILES)
     settings = {"array.drive": drive, "array.sense": sense, "array.read": 0.5, "array.wire": 20}

@@ -35,7 +35,7 @@ def refuse(event, arguments):
 
 sys.addaudithook(refuse)
 """
-THOUSAND = """sweep s { of = ohm;trials = 10
+HUNDRED = """sweep s { of = ohm;trials = TRIALS
     vary part.spread.gain = 10 %;vary process.supply = linear(0.1 V, 10 V, 100) }"""
 
 
@@ -115,29 +115,31 @@ def test_the_cluster_is_on_loopback_and_shares_no_disk(cluster, design_of):
         assert "It is on another machine" in done.stderr
 
 
+@pytest.mark.parametrize("points", [300, pytest.param(1000, marks=pytest.mark.long)])
 def test_a_killed_sweep_resumes_on_a_cluster_that_loses_a_worker(
-    cluster, design_of, run, started, wait_until, tmp_path
+    cluster, design_of, run, started, wait_until, tmp_path, points
 ):
     def stored():
         return len(list(tmp_path.glob("out/finished-points/v1/*/*.json.gz")))
 
-    unbroken = run(THOUSAND, jobs=1)
-    command = "-m", "cosim", "run", design_of(THOUSAND).path, "s", "--out", "out", "--json"
+    sweep = HUNDRED.replace("TRIALS", str(points // 100))
+    unbroken = run(sweep, jobs=1)
+    command = "-m", "cosim", "run", design_of(sweep).path, "s", "--out", "out", "--json"
     killed = started(*command, "--jobs", 2)
-    wait_until(lambda: stored() >= 500)
+    wait_until(lambda: stored() >= points // 2)
     killed.kill()
     killed.wait()
     half = stored()
     resumed = started(*command, "--scheduler", cluster.address)
-    wait_until(lambda: stored() >= half + 100 and all(each.children() for each in cluster.workers))
+    wait_until(lambda: stored() >= half + 20 and all(each.children() for each in cluster.workers))
     cluster.workers.pop().kill()
-    assert stored() < 1000
+    assert stored() < points
     printed, errors = resumed.communicate()
     assert resumed.returncode == 0, errors
     document = json.loads(printed)["experiments"]["s"]
     expected = [(point.seed, unbroken.measures_at(point)) for point in unbroken.points]
     assert [(point["seed"], point["measures"]) for point in document["points"]] == expected
-    assert len({measures["current"] for _, measures in expected}) == stored() == 1000
+    assert len({measures["current"] for _, measures in expected}) == stored() == points
     assert document["resumed"] == half
     assert len(list(tmp_path.glob("out/*.html"))) == 1
 
