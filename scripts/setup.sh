@@ -12,7 +12,7 @@ have() { command -v "$1" >/dev/null; }
 
 apt_install() {
     have apt-get || return 1
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
     if [ "$(id -u)" != 0 ]; then
         have sudo || return 1
         apt=(sudo "${apt[@]}")

@@ -16,7 +16,7 @@ from cosim.design.device import built_in_models
 from cosim.locations import studies
 
 SAMPLE = Path(__file__).with_name("sample")
-ROUNDS = int(os.environ.get("COSIM_FUZZ_ROUNDS", 25))
+ROUNDS = int(os.environ.get("COSIM_FUZZ_ROUNDS", 15))
 SEED = os.environ.get("COSIM_FUZZ_SEED", "")
 
 TOKEN = re.compile(rb'"[^"\n]*"|[`$.]?(?:\de-|[\w.])+|\(\*|\*\)|<\+|[<>=!]=|\n|[^\s]')

@@ -8,7 +8,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.long  # .ci/run installs the package and runs the quickstart too
 def test_the_quickstart_runs_from_a_wheel(command, tmp_path):
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, Path(__file__).parents[2]]
     subprocess.run(build, check=True, capture_output=True)  # by way of the source archive

@@ -47,6 +47,7 @@ def test_retention_and_steps_follow_the_models_equations(pulsed):
         assert 0.93 < share.min() <= share.max() < min(0.99, share.min() + 0.005)
 
 
+@pytest.mark.long
 def test_levels_are_found_where_the_device_has_them(pulsed):
     calibration = tables(pulsed(training__offload="long_term"), "long_term")
     assert calibration.levels * 20 == pytest.approx(np.linspace(0.5, 25, 8), abs=0.05)

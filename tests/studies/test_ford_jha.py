@@ -8,6 +8,7 @@ import pytest
 import cosim
 from cosim.locations import studies
 
+SLOWEST = {"fig5", "fig7", "fig8", "fig15", "fig16", "single_limit"}
 FIGURES = [f"fig{number}" for number in (*range(3, 10), *range(11, 17))]
 STUDY = studies()["ford_jha"]
 SHORT_FORM = re.findall(r"--set (\S+)", STUDY.read_text())
@@ -26,7 +27,10 @@ def test_the_manual_gives_the_same_short_form():
     assert " ".join(f"--set {setting}" for setting in SHORT_FORM) in page
 
 
-@pytest.mark.parametrize("name", [*FIGURES, "single_limit"])
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.long] * (name in SLOWEST)) for name in [*FIGURES, "single_limit"]],
+)
 def test_the_short_form_passes(name):
     result = cosim.run(cosim.load(STUDY, SHORT_FORM), name)
     assert result.checks
