@@ -29,7 +29,10 @@ def test_the_manual_gives_the_same_short_form():
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[pytest.mark.long] * (name in SLOWEST)) for name in [*FIGURES, "single_limit"]],
+    [
+        pytest.param(name, marks=pytest.mark.long) if name in SLOWEST else name
+        for name in [*FIGURES, "single_limit"]
+    ],
 )
 def test_the_short_form_passes(name):
     result = cosim.run(cosim.load(STUDY, SHORT_FORM), name)

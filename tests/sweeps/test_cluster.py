@@ -35,8 +35,6 @@ def refuse(event, arguments):
 
 sys.addaudithook(refuse)
 """
-HUNDRED = """sweep s { of = ohm;trials = TRIALS
-    vary part.spread.gain = 10 %;vary process.supply = linear(0.1 V, 10 V, 100) }"""
 
 
 @dataclass
@@ -122,7 +120,8 @@ def test_a_killed_sweep_resumes_on_a_cluster_that_loses_a_worker(
     def stored():
         return len(list(tmp_path.glob("out/finished-points/v1/*/*.json.gz")))
 
-    sweep = HUNDRED.replace("TRIALS", str(points // 100))
+    sweep = f"""sweep s {{ of = ohm;trials = {points // 100}
+        vary part.spread.gain = 10 %;vary process.supply = linear(0.1 V, 10 V, 100) }}"""
     unbroken = run(sweep, jobs=1)
     command = "-m", "cosim", "run", design_of(sweep).path, "s", "--out", "out", "--json"
     killed = started(*command, "--jobs", 2)
